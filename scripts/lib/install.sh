@@ -95,10 +95,14 @@ install_build_packages() {
   "${manager}_install" "${missing[@]}" >&2
 }
 
+enabled_units() {
+  [[ ! -d /run/systemd/system ]] || systemctl list-unit-files --state=enabled --no-legend | awk '{ print $1 }' | sort
+}
+
 # Installs the Debian packages that these files list. One that would displace another, as Debian's docker.io
 # displaces Docker's own, is left out, and the tests use what is there.
 install_listed() {
-  local entries name harmless=()
+  local entries name units harmless=()
   if [[ $manager != apt ]]; then
     say "Not a Debian system: the packages in $* are yours to install."
     return
@@ -113,5 +117,9 @@ install_listed() {
     done
     missing=("${harmless[@]}")
   fi
+  units=$(enabled_units)
   apt_install "${missing[@]}" >&2
+  # Debian starts the servers that it installs, some on every address. The tests start their own.
+  comm -13 <(echo "$units") <(enabled_units) | grep -E '^(containerd|docker|munge|podman|prometheus|slurm)' |
+    while read -r name; do as_root systemctl disable --now "$name"; done || true
 }

@@ -31,7 +31,7 @@ def conda_env(name: str, *packages: str) -> Path:
     """Returns the prefix of an environment with these conda-forge packages. Described machines see it there too."""
     def install(folder: Path) -> None:
         require_programs("micromamba")
-        ran = subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", folder / "env",
+        ran = subprocess.run(["micromamba", "create", "--yes", "--prefix", folder / "env",
                               "--override-channels", "--channel", "conda-forge", *packages],
                              capture_output=True, text=True)
         require(ran.returncode == 0, f"needs {' '.join(packages)} from conda-forge: {ran.stderr.strip()[-300:]}")
