@@ -27,7 +27,7 @@ enum class AfterMessage : uint8_t {
 
 struct ChildSpec {
   Strings argv;                          // The program is looked up in PATH.
-  std::optional<StringMap> environment;  // Default: the caller's.
+  std::optional<StringMap> environment;  // Default: the caller's, as guarded_environment leaves it.
   std::optional<Credentials> credentials;
   std::string input;
   std::chrono::milliseconds timeout{10'000};

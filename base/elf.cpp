@@ -11,6 +11,7 @@
 #include "base/elf_records.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/patience.hpp"
 
 namespace gpuready {
 namespace {
@@ -126,6 +127,7 @@ Result<ElfFile> ElfFile::parse(std::string_view bytes, std::string name) {
 }
 
 Result<ElfFile> ElfFile::open(const std::string& path) {
+  const FileWait waiting(path);
   // Looked at first, since merely opening a device or a pipe can block or act.
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return system_error(path, errno);

@@ -1,5 +1,6 @@
 #include "base/environment.hpp"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/trust.hpp"
 
 namespace gpuready {
 namespace {
@@ -15,6 +17,19 @@ namespace {
 void add_entry(StringMap& environment, std::string_view entry) {
   const size_t equals = entry.find('=');
   if (equals != std::string_view::npos) environment.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+}
+
+Strings places_of_program(const std::string& name) {
+  if (contains(name, "/")) return {name};
+  Strings paths;
+  for (const std::string& folder : split(variable("PATH").value_or("/usr/bin:/bin") + ":/usr/sbin:/sbin", ':')) {
+    if (!folder.empty()) paths.push_back(format("{}/{}", folder, name));
+  }
+  return paths;
+}
+
+bool is_program(const std::string& path) {
+  return exists(path) && ::access(path.c_str(), X_OK) == 0 && !is_directory(path);
 }
 
 }  // namespace
@@ -37,23 +52,58 @@ StringMap parse_environment(std::string_view block) {
   return environment;
 }
 
+Strings environment_entries(const StringMap& environment) {
+  Strings entries;
+  for (const auto& [name, value] : environment) entries.push_back(format("{}={}", name, value));
+  return entries;
+}
+
+std::vector<char*> c_strings(Strings& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 std::optional<std::string> find_program(const std::string& name) {
-  if (contains(name, "/")) return name;
-  for (const std::string& folder : split(variable("PATH").value_or("/usr/bin:/bin") + ":/usr/sbin:/sbin", ':')) {
-    std::string path = format("{}/{}", folder, name);
-    if (!folder.empty() && ::access(path.c_str(), X_OK) == 0 && !is_directory(path)) return path;
+  for (const std::string& path : places_of_program(name)) {
+    if (path == name || is_program(path)) return path;
   }
   return std::nullopt;
 }
 
-Result<std::string> helper_path(const std::string& name) {
-  const std::string own_folder = parent_path(read_link("/proc/self/exe").value_or("."));
-  const std::string installed = parent_path(own_folder) + "/libexec/gpuready";
-  for (const std::string& folder : {own_folder, installed}) {
-    if (std::string path = format("{}/{}", folder, name); exists(path)) return path;
+Result<std::string> find_program_to_run(const std::string& name) {
+  Error failure = system_error(name, ENOENT);
+  for (const std::string& path : places_of_program(name)) {
+    if (path != name && !is_program(path)) continue;
+    const Status safe = must_guard_root() ? require_root_only(path) : Done{};
+    if (safe) return path;
+    failure = {format("root does not run {}: {}", path, safe.error().message), EPERM};
   }
-  return Error{format("the helper {} is in neither {} nor {}; reinstall gpuready", name, own_folder, installed),
-               ENOENT};
+  return failure;
+}
+
+std::string own_executable() {
+  if (const auto link = read_link("/proc/self/exe")) return *link;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address of the path as a number.
+  const auto* started_as = reinterpret_cast<const char*>(::getauxval(AT_EXECFN));
+  return started_as == nullptr ? "" : real_path(started_as);
+}
+
+Strings helper_folders() {
+  const std::string program = own_executable();
+  if (program.empty()) return {};
+  const std::string own = parent_path(program);
+  return {own, (parent_path(own) == "/" ? "" : parent_path(own)) + "/libexec/gpuready"};
+}
+
+Result<std::string> helper_path(const std::string& name) {
+  const Strings folders = helper_folders();
+  for (const std::string& folder : folders) {
+    const std::string path = format("{}/{}", folder, name);
+    if (exists(path)) return find_program_to_run(path);
+  }
+  return Error{format("the helper {} is in neither {}; reinstall gpuready", name, join(folders, " nor ")), ENOENT};
 }
 
 std::string utc_timestamp(int64_t seconds_since_epoch) {

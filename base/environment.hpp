@@ -10,10 +10,20 @@ std::optional<std::string> variable(const char* name);
 StringMap current_environment();
 // NUL-separated NAME=value entries, as in /proc/PID/environ.
 StringMap parse_environment(std::string_view block);
+// For exec: NAME=value entries, and a list of pointers into some texts that ends with null.
+Strings environment_entries(const StringMap& environment);
+std::vector<char*> c_strings(Strings& texts);
 
 // Searches PATH, then the system's sbin folders. A name with a slash is taken as it is.
 std::optional<std::string> find_program(const std::string& name);
-// A private helper: beside this executable, or in ../libexec/gpuready.
+// The same for a program that is to run: root passes over those that others can write.
+Result<std::string> find_program_to_run(const std::string& name);
+
+// With links resolved, with or without /proc; "" if it is gone.
+std::string own_executable();
+// This executable's folder, and ../libexec/gpuready.
+Strings helper_folders();
+// A private helper in one of those.
 Result<std::string> helper_path(const std::string& name);
 
 // "2026-01-31T09:00:00Z".

@@ -49,6 +49,8 @@ bool is_refused(const std::string& path, int rights);
 bool is_directory(const std::string& path);
 std::string base_name(std::string_view path);
 std::string parent_path(std::string_view path);
+// Whether it is that folder or below it, by the names alone. The folder has no slash at its end.
+bool lies_in(const std::string& path, const std::string& folder);
 
 Status write_all(int descriptor, std::string_view bytes);
 Status make_directories(const std::string& path, mode_t mode = 0755);

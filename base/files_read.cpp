@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/patience.hpp"
 
 namespace gpuready {
 
@@ -26,6 +27,8 @@ Result<std::string> read_all(int descriptor, const std::string& name, size_t lim
   std::string content;
   char buffer[16384];
   for (;;) {
+    std::optional<FileWait> waiting;
+    if (descriptor != STDIN_FILENO) waiting.emplace(name);  // A person may be typing.
     const ssize_t count = ::read(descriptor, buffer, sizeof buffer);
     if (count == 0) return content;
     if (count < 0 && errno == EINTR) continue;
@@ -38,14 +41,17 @@ Result<std::string> read_all(int descriptor, const std::string& name, size_t lim
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {
-  const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  const FileDescriptor file = [&] {
+    const FileWait waiting(path);
+    return FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  }();
   if (!file) return system_error(path, errno);
   return read_all(file.get(), path, limit);
 }
 
 Result<std::string> read_regular_file(const std::string& path, size_t limit) {
   struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) return system_error(path, errno);
+  if (const FileWait waiting(path); ::stat(path.c_str(), &status) != 0) return system_error(path, errno);
   if (!S_ISREG(status.st_mode)) return Error{path + ": not a regular file", EINVAL};
   return read_file(path, limit);
 }
@@ -62,6 +68,7 @@ std::optional<int64_t> read_number(const std::string& path) {
 }
 
 Result<Strings> list_directory(const std::string& path) {
+  const FileWait waiting(path);
   DIR* directory = ::opendir(path.c_str());
   if (directory == nullptr) return system_error(path, errno);
   Strings names;
@@ -91,6 +98,7 @@ Strings glob_paths(const std::string& pattern) {
     paths = std::move(next);
   }
   std::erase_if(paths, [](const std::string& path) {
+    const FileWait waiting(path);
     struct stat status{};
     return ::lstat(path.c_str(), &status) != 0;
   });
@@ -107,6 +115,7 @@ std::string glob_escape(std::string_view path) {
 }
 
 Result<std::string> read_link(const std::string& path) {
+  const FileWait waiting(path);
   char target[PATH_MAX];
   const ssize_t length = ::readlink(path.c_str(), target, sizeof target);
   if (length < 0) return system_error(path, errno);
@@ -114,20 +123,30 @@ Result<std::string> read_link(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
+  const FileWait waiting(path);
   char resolved[PATH_MAX];
   return ::realpath(path.c_str(), resolved) == nullptr ? "" : resolved;
 }
 
-bool exists(const std::string& path) { return ::faccessat(AT_FDCWD, path.c_str(), F_OK, 0) == 0; }
+bool exists(const std::string& path) {
+  const FileWait waiting(path);
+  return ::faccessat(AT_FDCWD, path.c_str(), F_OK, 0) == 0;
+}
 
-bool is_refused(const std::string& path, int rights) { return ::access(path.c_str(), rights) != 0 && errno == EACCES; }
+bool is_refused(const std::string& path, int rights) {
+  const FileWait waiting(path);
+  return ::access(path.c_str(), rights) != 0 && errno == EACCES;
+}
 
 bool is_directory(const std::string& path) {
+  const FileWait waiting(path);
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+bool lies_in(const std::string& path, const std::string& folder) { return (path + '/').starts_with(folder + '/'); }
 
 std::string parent_path(std::string_view path) {
   const size_t slash = path.rfind('/');

@@ -11,6 +11,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/patience.hpp"
 
 namespace gpuready {
 namespace {
@@ -55,6 +56,7 @@ Status make_directories(const std::string& path, mode_t mode) {
 }
 
 Status replace_file(const std::string& path, std::string_view content, mode_t mode_if_new) {
+  const FileWait waiting(path);
   const std::string target = exists(path) ? real_path(path) : path;
   // The name is hidden and ends in nothing that a *.d folder's reader would load.
   std::string draft = format("{}/.gpuready-XXXXXX", parent_path(target));

@@ -7,7 +7,18 @@
 #include <system_error>
 #include <thread>
 
+#include "base/patience.hpp"
+
 namespace gpuready {
+
+bool start_detached(const std::function<void()>& task) {
+  try {
+    std::thread(task).detach();
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
 
 void for_each_parallel(size_t count, size_t threads, const std::function<void(size_t)>& task) {
   std::atomic<size_t> next = 0;
@@ -39,14 +50,16 @@ std::vector<bool> for_each_within(std::chrono::milliseconds timeout, size_t coun
   progress->task = std::move(task);
   progress->ended.resize(count);
   progress->remaining = count;
-  std::thread([progress, count, threads] {
+  const auto run_all = [progress, count, threads, caller = std::this_thread::get_id()] {
     for_each_parallel(count, threads, [&](size_t index) {
+      if (std::this_thread::get_id() != caller) leave_thread_unwatched();
       progress->task(index);
       const std::scoped_lock lock(progress->mutex);
       progress->ended[index] = true;
       if (--progress->remaining == 0) progress->all_ended.notify_one();
     });
-  }).detach();
+  };
+  if (!start_detached(run_all)) run_all();
   std::unique_lock lock(progress->mutex);
   progress->all_ended.wait_for(lock, timeout, [&] { return progress->remaining == 0; });
   return progress->ended;

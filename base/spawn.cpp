@@ -28,6 +28,7 @@ namespace process = boost::process;
 
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "base/trust.hpp"
 
 namespace gpuready {
 namespace {
@@ -71,23 +72,20 @@ bool become(const Credentials& who) {
 }
 
 Result<int> spawn(const ChildSpec& spec, const std::array<int, 4>& descriptors) {
-  const auto program = find_program(spec.argv.at(0));
-  if (!program) return system_error(spec.argv[0], ENOENT);
-
-  Strings entries;
-  for (const auto& [name, value] : spec.environment.value_or(StringMap{}))
-    entries.push_back((name + '=').append(value));
-  std::vector<char*> environment;
-  for (std::string& entry : entries) environment.push_back(entry.data());
-  environment.push_back(nullptr);
+  const auto program = find_program_to_run(spec.argv.at(0));
+  if (!program) return program.error();
+  Strings entries =
+      environment_entries(spec.environment ? *spec.environment : guarded_environment(current_environment()));
+  std::vector<char*> environment = c_strings(entries);
 
   // The other account may be unable to reach the program's folder, which is often in the caller's home.
-  const FileDescriptor opened(spec.credentials ? ::open(program->c_str(), O_PATH | O_CLOEXEC) : -1);
+  const FileDescriptor opened(spec.credentials && exists("/proc/self/fd") ? ::open(program->c_str(), O_PATH | O_CLOEXEC)
+                                                                          : -1);
   const std::string by_descriptor = "/proc/self/fd/" + std::to_string(opened.get());
 
   const auto set_up = [&](auto& executor) {
     if (opened.get() >= kFirstFreeDescriptor) executor.exe = by_descriptor.c_str();
-    if (spec.environment) executor.env = environment.data();
+    executor.env = environment.data();
     if (prepare_child(spec, descriptors)) return;
     executor.set_error(std::error_code(errno, std::system_category()), "setup");
     ::_exit(EXIT_FAILURE);

@@ -38,6 +38,10 @@ std::string lower(std::string_view text) {
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+bool starts_with_any(std::string_view text, const Strings& starts) {
+  return std::ranges::any_of(starts, [&](const std::string& start) { return text.starts_with(start); });
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {

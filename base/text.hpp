@@ -17,6 +17,7 @@ using StringMap = std::map<std::string, std::string>;
 std::string trim(std::string_view text);
 std::string lower(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+bool starts_with_any(std::string_view text, const Strings& starts);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 // Keeps empty pieces, but gives none for empty text.
 Strings split(std::string_view text, char separator);
@@ -41,9 +42,15 @@ bool natural_less(std::string_view left, std::string_view right);
 
 // Control characters, direction overrides and invalid UTF-8 become visible escapes such as \x1b.
 std::string printable(std::string_view text);
-// One word for a POSIX shell, on one line, quoted only where needed.
+// Any bytes as valid UTF-8, and back. Paths need not be UTF-8, and JSON must be.
+std::string bytes_as_utf8(std::string_view bytes);
+std::string bytes_from_utf8(std::string_view text);
+// One word to paste into a shell, on one line, quoted only where needed.
 std::string shell_quote(std::string_view word);
 std::string shell_join(const Strings& command);
+// The same for the script of `sh -c`, which may not know $'...', and so gets the bytes themselves.
+std::string script_quote(std::string_view word);
+std::string script_join(const Strings& command);
 
 template <class Range, class Value>
 bool has(const Range& range, const Value& value) {

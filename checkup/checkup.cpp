@@ -26,7 +26,12 @@ IgnoreEntry parse_ignore(const std::string& entry) {
 void drop_ignored(Findings& findings, const Snapshot& snapshot, const Policy& policy) {
   for (const std::string& written : policy.ignore) {
     const IgnoreEntry entry = parse_ignore(written);
-    const Strings chosen = ids_of(select_gpus(snapshot.gpus, entry.selector.value_or("all")).value_or({}));
+    // Item by item, since one may name a card that is gone. Such a card stands for itself in findings.
+    Strings chosen;
+    for (const std::string& item : split(entry.selector.value_or("all"), ',')) {
+      const auto gpus = select_gpus(snapshot.gpus, item);
+      append(chosen, gpus ? ids_of(*gpus) : Strings{lower(trim(item))});
+    }
     Findings kept;
     for (Finding& finding : findings) {
       const bool named = finding.id == entry.id;
@@ -64,6 +69,7 @@ Verdict verdict_of(const Snapshot& snapshot, const Findings& findings) {
 Report judge(Snapshot snapshot, const Policy& policy, const Findings& extra) {
   Findings findings = apply_rules_with_state(snapshot);
   append(findings, extra);
+  drop_ignored(findings, snapshot, policy);  // What is ignored must not stand in for a GPU or runtime that is missing.
   check_expectations(snapshot, policy, findings);
   return conclude(std::move(snapshot), std::move(findings), policy);
 }
@@ -71,9 +77,11 @@ Report judge(Snapshot snapshot, const Policy& policy, const Findings& extra) {
 Report conclude(Snapshot snapshot, Findings findings, const Policy& policy) {
   drop_ignored(findings, snapshot, policy);
   drop_needless_sudo(findings, snapshot);
+  Findings faults = findings;
+  std::erase_if(faults, [&](const Finding& finding) { return !stops_compute(finding, policy); });
   findings = fold(std::move(findings));
   const Verdict verdict = verdict_of(snapshot, findings);
-  return {std::move(snapshot), std::move(findings), verdict};
+  return {std::move(snapshot), std::move(findings), verdict, std::move(faults)};
 }
 
 bool all_gpus_proven(const Snapshot& snapshot, const Strings& excused) {
@@ -90,23 +98,18 @@ bool has_error(const Findings& findings) {
   return std::ranges::find(findings, Severity::Error, &Finding::severity) != findings.end();
 }
 
-bool stops_compute(const Finding& finding, const Policy& policy) {
-  if (finding.severity != Severity::Error) return false;
-  if (std::ranges::any_of(finding.runtimes, [&](Api api) { return has(policy.require_runtimes, api); })) return true;
-  const Page* page = find_page(finding.id);
-  if (page == nullptr || !page->stops_compute) return false;
-  // A fault of one optional runtime leaves the GPU usable, unless a kernel failed on the GPU itself.
-  return finding.runtimes.empty() || has(finding.runtimes, Api::Hip) || has(finding.runtimes, Api::Cuda) ||
-         (page->area == Area::Smoke && !finding.gpus.empty());
+Status validate_ignored_ids(const Policy& policy) {
+  for (const std::string& written : policy.ignore) {
+    if (const std::string id = parse_ignore(written).id; find_page(id) == nullptr) {
+      return Error{format("--ignore: '{}' is not a finding id; `gpuready explain --list` gives them", id)};
+    }
+  }
+  return Done{};
 }
 
-Status validate(const Policy& policy, const Snapshot& snapshot) {
+Status validate_ignored_gpus(const Policy& policy, const Snapshot& snapshot) {
   for (const std::string& written : policy.ignore) {
-    const IgnoreEntry entry = parse_ignore(written);
-    if (find_page(entry.id) == nullptr) {
-      return Error{format("--ignore: '{}' is not a finding id; `gpuready explain --list` gives them", entry.id)};
-    }
-    const auto chosen = select_gpus(snapshot.gpus, entry.selector.value_or("all"));
+    const auto chosen = select_gpus(snapshot.gpus, parse_ignore(written).selector.value_or("all"));
     if (!chosen) return Error{"--ignore: " + chosen.error().message};
   }
   return Done{};

@@ -16,10 +16,8 @@ bool all_gpus_proven(const Snapshot& snapshot, const Strings& excused = {});
 
 bool has_error(const Findings& findings);
 
-// Whether this finding is an error that stops a GPU from computing, which is what drains a node.
-bool stops_compute(const Finding& finding, const Policy& policy);
-
-// Names an --ignore entry whose id or selector is unknown.
-Status validate(const Policy& policy, const Snapshot& snapshot);
+// Each names an --ignore entry that matches nothing. A monitor goes on without a GPU, which may have died.
+Status validate_ignored_ids(const Policy& policy);
+Status validate_ignored_gpus(const Policy& policy, const Snapshot& snapshot);
 
 }  // namespace gpuready

@@ -46,6 +46,7 @@ bool explains(const Finding& cause, const Finding& effect) {
   const auto is_its_cause = [&](const std::string& id) { return id != effect.id && has(page.follows_from, id); };
   if (is_its_cause(cause.id) || std::ranges::any_of(cause.folded, is_its_cause)) return true;
   const Page& cause_page = page_of(cause);
+  if (cause_page.of_one_driver && !effect.gpus.empty()) return false;
   return page.consequence && cause_page.area < page.area && cause_page.stops_compute &&
          stops_same_runtimes(cause, effect);
 }

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "base/format.hpp"
+#include "base/patience.hpp"
 #include "cli/service_flags.hpp"
 #include "daemon/slurm.hpp"
 
@@ -31,7 +32,7 @@ class Check : public Command {
   Options options() override {
     Options all = {
         {"--format", "NAME", "The scheduler that reads the answer.", &format_, {"npd", "nagios", "slurm"}, true},
-        {"--drain", "", "Drain this Slurm node on a fault, and resume it afterwards.", &drain_}};
+        {"--drain", "", "Drain this Slurm node while GPU jobs would fail there.", &drain_}};
     append(all, flags_.options({"--config", "--listen", "--timeout", "--state-dir", "--node-name", "--require-kernel",
                                 "--for", "--rocm-path", "--expect-gpus", "--require-runtime", "--ignore"}));
     return all;
@@ -43,10 +44,14 @@ class Check : public Command {
     // On a thread, since even reading the settings can hang.
     auto pending = std::async(std::launch::async, [this, deadline] { return examine(deadline); });
     const bool ended = pending.wait_until(deadline + std::chrono::milliseconds(100)) == std::future_status::ready;
-    const int status = answer(ended ? pending.get() : Opinion{Standing::Unknown, "the checks did not end in time"});
+    const Strings stuck = overdue_paths(kCheckDeadline / 4);
+    const std::string late = stuck.empty() ? "the checks did not end in time" : stuck.front() + " did not answer";
+    const int status = answer(ended ? pending.get() : Opinion{Standing::Unknown, late});
     if (!ended) ::_exit(status);
     return status;
   }
+
+  [[nodiscard]] bool keeps_own_deadlines() const override { return true; }
 
  private:
   Opinion examine(std::chrono::steady_clock::time_point deadline) {

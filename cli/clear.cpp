@@ -1,6 +1,3 @@
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/service_flags.hpp"
@@ -9,6 +6,8 @@
 #include "model/selector.hpp"
 #include "probe/probe.hpp"
 #include "probe/state_file.hpp"
+#include "rules/health/blind_spots.hpp"
+#include "rules/state/state.hpp"
 
 namespace gpuready {
 namespace {
@@ -23,30 +22,23 @@ Result<Strings> cards_to_clear(const Snapshot& machine, const std::string& selec
   // With every GPU goes what names none of them.
   cards.emplace_back();
   for (const LogEvent& event : machine.kernel_log.events) add_once(cards, event.card);
-  for (const HardFault& fault : machine.state.faults) add_once(cards, fault.card());
+  for (const RememberedFault& fault : machine.state.faults) add_once(cards, fault.card());
   return cards;
 }
 
 // Clearing them in the user's own folder would only seem to work.
 bool system_keeps_faults(const Snapshot& machine, const Strings& cards) {
   const HealthState state = load_state(kSystemStateFolder, machine.system.boot_id.text).value_or({});
-  return std::ranges::any_of(state.faults, [&](const HardFault& fault) { return has(cards, fault.card()); });
+  return std::ranges::any_of(state.faults, [&](const RememberedFault& fault) { return has(cards, fault.card()); });
 }
 
-// The service's account could have put a link in its folder, and root must not write through that.
-Status act_as_owner_of(const std::string& folder) {
-  struct stat status{};
-  if (::geteuid() != 0 || ::stat(folder.c_str(), &status) != 0 || status.st_uid == 0) return Done{};
-  return become({status.st_uid, status.st_gid}) ? Status(Done{}) : system_error(folder, errno);
-}
-
-Strings hard_faults(const Snapshot& machine, const Strings& cards) {
+Strings lasting_faults(const Snapshot& machine, const Strings& cards) {
   Strings faults;
   for (const Finding& finding : judge(machine).findings) {
-    if (finding.severity != Severity::Error || (!is_hard_fault(finding.id) && finding.id != "gpu-hang")) continue;
+    const bool lasts = is_hard_fault(finding.id) || is_soft_fault(finding) || finding.id == kStateUnreadableId;
+    if (finding.severity == Severity::Info || !lasts) continue;
     for (const std::string& id : finding.gpus.empty() ? Strings{""} : finding.gpus) {
-      const Gpu* gpu = machine.gpu(id);
-      const std::string card = gpu != nullptr ? gpu->card() : id;
+      const std::string card = card_with(machine, id);
       if (has(cards, card)) add_once(faults, card.empty() ? finding.id : format("{} on {}", finding.id, card));
     }
   }
@@ -66,9 +58,7 @@ class Clear : public Command {
     if (!settings) return refuse(settings.error());
     const auto folder = writable_state_folder(settings->state_dir);
     if (!folder) return refuse({folder.error().message + "; run this as root, or as the service's user"});
-    ProbeRequest request = settings->probe;
-    request.settings["nvml"] = "yes";
-    auto machine = probe_machine(request);
+    auto machine = probe_machine(settings->probe);
     if (!machine) return refuse(machine.error());
     if (!machine->checked("gpus")) return refuse({"nothing was cleared, since " + find_unread(*machine).why});
     const auto cards = cards_to_clear(*machine, selector_);
@@ -82,13 +72,12 @@ class Clear : public Command {
 
  private:
   static int clear(Snapshot& machine, const Strings& cards, const std::string& folder) {
-    const Strings before = hard_faults(machine, cards);
+    const Strings before = lasting_faults(machine, cards);
     clear_cards(machine, cards, microseconds_since_boot(), machine.state);
-    if (const Status changed = act_as_owner_of(folder); !changed) return refuse(changed.error());
-    if (const Status saved = save_state(folder, machine.system.boot_id.text, machine.state); !saved) {
+    if (const Status saved = save_state_as_owner(folder, machine.system.boot_id.text, machine.state); !saved) {
       return refuse(saved.error());
     }
-    const Strings after = hard_faults(machine, cards);
+    const Strings after = lasting_faults(machine, cards);
     for (const std::string& fault : before) {
       if (!has(after, fault)) print(format("Cleared {}.\n", printable(fault)));
     }
@@ -103,7 +92,7 @@ class Clear : public Command {
   std::string selector_ = "all";
 };
 
-const CommandEntry kClear("clear", "Forget hard faults, once they have been dealt with.", make_command<Clear>);
+const CommandEntry kClear("clear", "Forget faults, once they have been dealt with.", make_command<Clear>);
 
 }  // namespace
 }  // namespace gpuready

@@ -34,8 +34,10 @@ class Command {
   // The targets are members of the command, and are filled before run().
   virtual Options options() = 0;
   virtual int run() = 0;
-  // Called in place of run() when the arguments are refused.
+  // Called when the arguments are refused, or a file does not answer.
   virtual void on_failure() {}
+  // Otherwise a thread of its own ends the process when a file outlasts --timeout.
+  [[nodiscard]] virtual bool keeps_own_deadlines() const { return false; }
 };
 
 // A command is a constant at namespace scope, and registers itself.

@@ -15,11 +15,12 @@ class DoctorCommand : public Command {
   }
 
   int run() override {
+    if (const Status valid = output_.validate(); !valid) return refuse(valid.error());
     const auto policy = expectations_.policy();
     if (!policy) return refuse(policy.error());
     auto snapshot = machine_.snapshot([](ProbeRequest& request) { request.follow_sudo = true; });
     if (!snapshot) return refuse(snapshot.error());
-    if (const Status valid = validate(*policy, *snapshot); !valid) return refuse(valid.error());
+    if (const Status valid = validate_ignored_gpus(*policy, *snapshot); !valid) return refuse(valid.error());
     if (machine_.quick) {
       snapshot->quick = true;
       snapshot->smoke.clear();

@@ -38,9 +38,24 @@ void print_what_is_left(Findings findings) {
   if (!findings.empty()) print("Left to you:\n\n" + render_findings(findings, style_for(STDOUT_FILENO)));
 }
 
-bool report_failures(const std::vector<Error>& failures) {
-  for (const Error& failure : failures) note(failure.message);
-  return !failures.empty();
+// Says what went wrong, and how much was done all the same. False if all was done.
+bool report_failures(const Result<std::vector<Error>>& failures, std::string_view if_partly_done) {
+  for (const Error& failure : failures.value_or({failures.error()})) note(failure.message);
+  if (!failures) note("nothing was changed");
+  if (failures && !failures->empty()) note(if_partly_done);
+  return !failures || !failures->empty();
+}
+
+// A new process would find all well, so the report cannot tell of those that still run.
+void add_still_needed(const RepairPlan& plan, const Subject& subject, Strings& steps) {
+  for (const std::string& step : plan.still_needed) add_once(steps, step);
+  if (!subject.service) return;
+  add_once(steps, format("run `{}`", shell_join({"sudo", "systemctl", "restart", subject.service->unit})));
+}
+
+void print_still_needed(const Strings& steps) {
+  if (steps.empty()) return;
+  print(printable(format("Applied, but not finished. You still need to: {}.", join(steps, "; then "))) + '\n');
 }
 
 class FixCommand : public Command {
@@ -80,22 +95,31 @@ class FixCommand : public Command {
   }
 
   int repair(Changes journalled) const {
-    const bool has_repaired = !journalled.empty();
+    Strings still_needed;
     for (int round = 0;; ++round) {
       const auto report = examine();
       if (!report) return refuse(report.error());
       const RepairPlan plan = plan_repairs(report->findings, std::exchange(journalled, {}));
       for (const std::string& why : plan.declined) note("not applied, for " + why);
-      const bool succeeded = has_repaired || round > 0 || !has_error(report->findings);
-      if (plan.items.empty() || round == kMostRepairRounds) {
-        print(round == 0 ? "There is nothing here that gpuready can safely change.\n\n" : "Checked again:\n\n");
+      const int as_it_is = has_error(report->findings) ? kExitFault : kExitOk;
+      if (round == 0 && plan.items.empty()) {
+        print("There is nothing here that gpuready can safely change.\n\n");
         OutputFlags().print_report(*report);
-        return succeeded ? kExitOk : kExitFault;
+        return as_it_is;
+      }
+      if (plan.items.empty() || round == kMostRepairRounds) {
+        print("Checked again:\n\n");
+        OutputFlags().print_report(*report);
+        print_still_needed(still_needed);
+        return plan.items.empty() ? kExitOk : as_it_is;
       }
       print_what_is_left(report->findings);
       print_plan(plan);
-      const int if_declined = round == 0 && has_error(report->findings) ? kExitFault : kExitOk;
-      if (const auto status = apply(plan, if_declined)) return *status;
+      if (const auto status = apply(plan, as_it_is)) {
+        print_still_needed(still_needed);
+        return *status;
+      }
+      add_still_needed(plan, report->snapshot.subject, still_needed);
     }
   }
 
@@ -105,7 +129,9 @@ class FixCommand : public Command {
     if (!may_change("Apply these changes?")) return if_declined;
     auto journal = Journal::open(kJournalFolder);
     if (!journal) return refuse(journal.error());
-    if (report_failures(journal->apply(plan.changes()))) return kExitFault;
+    if (report_failures(journal->apply(plan.changes()),
+                        "the rest is applied; `sudo gpuready fix --undo` takes it back"))
+      return kExitFault;
     print("Applied. `sudo gpuready fix --undo` takes it back.\n\n");
     return std::nullopt;
   }
@@ -121,8 +147,7 @@ class FixCommand : public Command {
     if (!may_change("Undo these changes?")) return kExitOk;
     auto journal = Journal::open(kJournalFolder);
     if (!journal) return refuse(journal.error());
-    if (report_failures(journal->revert_all())) {
-      note(format("the rest is undone; what is not stays in {}", kJournalFolder));
+    if (report_failures(journal->revert_all(), format("the rest is undone; what is not stays in {}", kJournalFolder))) {
       return kExitFault;
     }
     print("Undone.\n");

@@ -7,6 +7,7 @@
 #include "checkup/checkup.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
+#include "docker/client.hpp"
 #include "model/workload_json.hpp"
 #include "probe/library_search.hpp"
 #include "probe/probe.hpp"
@@ -16,15 +17,19 @@
 namespace gpuready {
 namespace {
 
-constexpr std::chrono::hours kLongestInspection{1};
-
+// An engine may be silent for minutes before it streams an image. Files must keep coming.
 Result<Build> run_inspect_helper(const Strings& arguments) {
   const auto helper = helper_path("gpuready-inspect");
   if (!helper) return helper.error();
-  ChildSpec spec{.argv = {*helper}, .timeout = kLongestInspection};
+  const std::chrono::milliseconds silence = arguments[0] == "image" ? std::chrono::hours(1) : engine_timeout();
+  ChildSpec spec{.argv = {*helper}, .timeout = silence, .on_message = [](std::string_view) {
+                   return AfterMessage::RestartDeadline;
+                 }};
   append(spec.argv, arguments);
   const ChildResult ran = run_child(spec);
   if (ran.succeeded()) return build_from_json(ran.out);
+  if (ran.ending == ChildResult::Ending::TimedOut)
+    return Error{format("reading {} stalled; --timeout sets the limit", arguments[arguments[0] == "image" ? 2 : 1])};
   if (ran.ending == ChildResult::Ending::Exited && ran.code == kExitUsage) return Error{trim(ran.err)};
   return Error{trim(format("gpuready-inspect {}. {}", ran.describe(), ran.err))};
 }
@@ -74,6 +79,7 @@ class InspectCommand : public Command {
   }
 
   int run() override {
+    if (const auto request = machine_.request(); !request) return refuse(request.error());
     Result<Snapshot> machine = Error{};
     Result<Build> build = Error{};
     {
@@ -110,15 +116,20 @@ class InspectCommand : public Command {
 
   // A name that is no file may be a program on PATH, or else an image.
   [[nodiscard]] Result<Build> read_build() const {
-    if (!engine_.empty()) return run_inspect_helper({"image", engine_, path_});
+    if (!engine_.empty()) return read_image({engine_});
     if (exists(path_) || !could_name_image(path_)) return inspect_file(path_, machine_.from.empty());
     if (const auto program = contains(path_, "/") ? std::nullopt : find_program(path_)) {
       return inspect_file(*program, machine_.from.empty());
     }
-    for (const char* engine : {"docker", "podman"}) {
-      if (run_child({.argv = {engine, "image", "inspect", path_}}).succeeded()) {
-        return run_inspect_helper({"image", engine, path_});
-      }
+    return read_image({"docker", "podman"});
+  }
+
+  [[nodiscard]] Result<Build> read_image(const Strings& engines) const {
+    for (const std::string& name : engines) {
+      const Result<bool> is_there =
+          has_image({.kind = enum_named<EngineKind>(name).value_or(EngineKind::Docker), .program = name}, path_);
+      if (!is_there) return is_there.error();
+      if (*is_there || name == engine_) return run_inspect_helper({"image", name, path_});
     }
     return Error{path_ + ": No such file or directory, and no engine here has an image of that name"};
   }

@@ -1,6 +1,11 @@
+#include <unistd.h>
+
 #include <csignal>
+#include <thread>
 
 #include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/patience.hpp"
 #include "base/version.hpp"
 #include "cli/parser.hpp"
 
@@ -18,6 +23,17 @@ int print_overall_help() {
   return kExitOk;
 }
 
+// Probes and workers have deadlines. This is the one for the files that the command reads itself.
+void give_up_on_stuck_files(Command& command) {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+    const Strings stuck = overdue_paths(std::max<std::chrono::milliseconds>(patience(), std::chrono::seconds(1)));
+    if (stuck.empty()) continue;
+    command.on_failure();
+    ::_exit(refuse({format("{} did not answer in {:g} s; its file system may be down. --timeout sets the limit",
+                           stuck.front(), std::chrono::duration<double>(patience()).count())}));
+  }
+}
+
 int dispatch(Strings arguments) {
   if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   const std::string first = arguments.empty() ? "--" : arguments[0];
@@ -30,10 +46,12 @@ int dispatch(Strings arguments) {
   if (named) arguments.erase(arguments.begin());
   for (const CommandEntry* entry : all_commands()) {
     if (entry->name != (named ? first : "doctor")) continue;
-    const std::unique_ptr<Command> command = entry->make();
+    const std::shared_ptr<Command> command = entry->make();
     const std::optional<int> early_status = parse_arguments(*entry, command->options(), arguments);
     if (early_status == kExitUsage) command->on_failure();
-    return early_status ? *early_status : command->run();
+    if (early_status) return *early_status;
+    if (!command->keeps_own_deadlines()) start_detached([command] { give_up_on_stuck_files(*command); });
+    return command->run();
   }
   return refuse({format("there is no command '{}'; see `gpuready --help`", first)});
 }

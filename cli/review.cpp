@@ -60,7 +60,8 @@ class ReviewCommand : public Command {
     host->smoke.clear();
     append(host->unchecked, reviewed->unchecked);
     if (output_.json) {
-      reviewed->members["corrected"] = reviewed->shown.empty() ? "null" : json_quote(reviewed->corrected);
+      reviewed->members["corrected"] =
+          reviewed->shown.empty() || reviewed->corrected.empty() ? "null" : json_quote(reviewed->corrected);
       const Report report{std::move(*host), reviewed->findings, faulty ? Verdict::NotReady : Verdict::Unverified};
       print(report_to_json(report, reviewed->members) + '\n');
     } else if (only_corrected_) {
@@ -104,10 +105,17 @@ class ReviewCommand : public Command {
     const auto review = review_compose(host, engine, *project, services_, plan_.request(),
                                        [&](const RunLine& line) { return view(engine, line); });
     if (!review) return review.error();
+    const Document* moved = project->moved_path(review->corrected);
+    if (moved != nullptr && only_corrected_) {
+      return Error{
+          format("{}: '{}' would lead elsewhere in one merged file; leave out --corrected, and edit the files "
+                 "as the review shows",
+                 project->place(*moved), moved->text)};
+    }
     return Reviewed{review->findings,
                     review->unchecked,
                     format("{} in {}", listed(review->reviewed), listed(project->files)),
-                    write_yaml_document(review->corrected),
+                    moved == nullptr ? write_yaml_document(review->corrected) : "",
                     review->changed.empty() ? "" : changed_services(*review),
                     {{"services", json_list(review->reviewed)}, {"files", json_list(project->files)}}};
   }

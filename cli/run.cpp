@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "base/environment.hpp"
+#include "base/trust.hpp"
 #include "cli/plan_flags.hpp"
 #include "cli/shared_flags.hpp"
 #include "docker/flags.hpp"
@@ -12,10 +14,8 @@ namespace {
 
 // The engine takes this process's place, so streams, the terminal, signals and the status need no passing on.
 Error become_program(Strings command) {
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  ::execv(arguments[0], arguments.data());
+  Strings environment = environment_entries(guarded_environment(current_environment()));
+  ::execve(command[0].c_str(), c_strings(command).data(), c_strings(environment).data());
   return system_error(command[0], errno);
 }
 

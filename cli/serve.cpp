@@ -33,9 +33,7 @@ class Serve : public Command {
     auto settings = flags_.resolve();
     if (!settings) return refuse(settings.error());
     if (settings->tls_cert.empty() != settings->tls_key.empty()) return refuse({"give both --tls-cert and --tls-key"});
-    const auto token = flags_.token();
-    if (!token) return refuse(token.error());
-    settings->token = *token;
+    if (const Status added = flags_.add_token(*settings); !added) return refuse(added.error());
     for (const std::string& slip : flags_.misspelt_variables()) note(slip);
     return refuse(become_service(*settings));
   }

@@ -43,12 +43,12 @@ Options ServiceFlags::options() {
       {"--kernel-interval", "S", "Seconds between kernels on a healthy, idle GPU. Default: 3600.", &kernel_interval_},
       machine_.timeout_option(),
       {"--max-workers", "N", "The most kernels that run at one time. Default: 4.", &max_workers_},
-      {"--require-kernel", "", "Unhealthy until a kernel has passed.", &to.require_kernel},
+      {"--require-kernel", "", "Not healthy until a kernel has passed in this boot.", &to.require_kernel},
       {"--image", "IMAGE", "Run the kernel in this ROCm or CUDA image.", &to.image},
       {"--engine", "NAME", "The engine for --image.", &to.engine, {"docker", "podman"}},
       machine_.rocm_path_option(),
       machine_.for_option(),
-      {"--state-dir", "DIR", "Where hard faults are kept. Default: /var/lib/gpuready.", &to.state_dir},
+      {"--state-dir", "DIR", "Where faults are kept. Default: /var/lib/gpuready.", &to.state_dir},
       {"--tls-cert", "FILE", "Serve HTTPS with this PEM certificate chain.", &to.tls_cert},
       {"--tls-key", "FILE", "Its key.", &to.tls_key},
       {"--token-file", "FILE", "Require this bearer token, except on /livez and /healthz.", &token_file_},
@@ -56,7 +56,7 @@ Options ServiceFlags::options() {
       {"--labels-file", "FILE", "Keep labels for Node Feature Discovery in this file.", &to.labels_file},
       {"--node-name", "NAME", "This node's name in Kubernetes or Slurm.", &to.node_name},
       {"--node-condition", "", "Keep the Kubernetes node's GPUUnhealthy condition.", &to.node_condition},
-      {"--taint", "", "Taint the Kubernetes node while it is unhealthy.", &to.taint}};
+      {"--taint", "", "Taint the Kubernetes node while GPU jobs would fail there.", &to.taint}};
   append(all, policy_.options());
   return all;
 }
@@ -115,6 +115,7 @@ Status ServiceFlags::check_choices() const {
 
 Result<ServiceSettings> ServiceFlags::resolve() {
   if (const Status filled = fill_from_environment(); !filled) return filled.error();
+  if (const auto early = machine_.request(); !early) return early.error();  // --timeout bounds reading the file too.
   if (const Status filled = fill_from_file(); !filled) return filled.error();
   settings_.max_workers = max_workers_.value_or(settings_.max_workers);
   for (const Status& checked :
@@ -131,6 +132,7 @@ Result<ServiceSettings> ServiceFlags::resolve() {
   settings_.listen = *address;
   settings_.probe = *request;
   settings_.probe.quick = true;
+  settings_.probe.all_health = true;
   settings_.probe.settings[kStateFolderSetting] = settings_.state_dir;
   settings_.expect_gpus = policy->expect_gpus;
   settings_.require_runtimes = policy->require_runtimes;
@@ -138,18 +140,16 @@ Result<ServiceSettings> ServiceFlags::resolve() {
   return settings_;
 }
 
-Result<std::string> ServiceFlags::token() const {
+Status ServiceFlags::add_token(ServiceSettings& settings) const {
   const auto given = variable("GPUREADY_TOKEN");
-  if (token_file_.empty() && !given) return std::string();
-  const std::string source = token_file_.empty() ? "GPUREADY_TOKEN" : "--token-file " + token_file_;
-  const auto text = token_file_.empty() ? Result(given.value_or("")) : read_file(token_file_, 4096);
-  if (!text) return Error{"--token-file: " + text.error().message};
-  const std::string token = trim(join(lines(*text), "\n"));
-  if (token.empty()) return Error{source + " is empty"};
-  if (!std::ranges::all_of(token, [](unsigned char letter) { return std::isgraph(letter) != 0; })) {
-    return Error{source + " must be one word of printable ASCII"};
-  }
-  return token;
+  if (token_file_.empty() && !given) return Done{};
+  const auto token =
+      token_file_.empty() ? parse_token(given.value_or(""), "GPUREADY_TOKEN") : read_token_file(token_file_);
+  if (!token) return token.error();
+  settings.token = *token;
+  // A pipe can be read only once, and standard input is about to change.
+  if (read_regular_file(token_file_) && !token_file_.starts_with("/dev/")) settings.token_file = token_file_;
+  return Done{};
 }
 
 Strings ServiceFlags::misspelt_variables() {

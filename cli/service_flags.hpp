@@ -15,7 +15,7 @@ class ServiceFlags {
   // Fills what no flag has set from the environment and the file, and names what is wrong.
   Result<ServiceSettings> resolve();
   // The token is for `serve` alone: others may not be able to read its file.
-  [[nodiscard]] Result<std::string> token() const;
+  [[nodiscard]] Status add_token(ServiceSettings& settings) const;
   // GPUREADY_ variables that are a slip of the pen away from a setting's.
   Strings misspelt_variables();
 

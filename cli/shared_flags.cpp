@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/patience.hpp"
 #include "checkup/checkup.hpp"
 #include "checkup/collect.hpp"
 #include "cli/progress.hpp"
@@ -16,7 +17,9 @@
 namespace gpuready {
 
 Option MachineFlags::quick_option() { return {"--quick", "", "Load no GPU runtime, and run no kernel.", &quick}; }
-Option MachineFlags::timeout_option() { return {"--timeout", "S", "Seconds that each probe may take.", &timeout}; }
+Option MachineFlags::timeout_option() {
+  return {"--timeout", "S", "Seconds that each probe, file and call to an engine may take. Default: 30.", &timeout};
+}
 Option MachineFlags::rocm_path_option() { return {"--rocm-path", "DIR", "The HIP runtime to use.", &rocm_path}; }
 Option MachineFlags::from_option() {
   return {"--from", "SNAPSHOT", "Take every fact from this snapshot, and none from this machine.", &from};
@@ -36,12 +39,13 @@ Result<ProbeRequest> MachineFlags::request() const {
     return Error{
         "a snapshot has its own user and runtime: --from goes with none of --for, --for-service and --rocm-path"};
   }
+  if (timeout) set_patience(std::chrono::milliseconds(std::max(1, static_cast<int>(*timeout * 1000))));
   if (!rocm_path.empty()) {
     if (const auto found = hip_libraries_in(rocm_path); !found) return Error{"--rocm-path: " + found.error().message};
   }
   ProbeRequest request{
       .quick = quick, .for_user = for_user, .for_service = for_service, .rocm_path = real_path(rocm_path)};
-  if (timeout) request.timeout_ms = std::max(1, static_cast<int>(*timeout * 1000));
+  request.timeout_ms = static_cast<int>(patience().count());
   return request;
 }
 
@@ -68,6 +72,7 @@ Result<Policy> PolicyFlags::policy() const {
     if (!api) return Error{format("--require-runtime takes one of {}, not '{}'", join(all_names<Api>(), ", "), name)};
     policy.require_runtimes.push_back(*api);
   }
+  if (const Status valid = validate_ignored_ids(policy); !valid) return valid.error();
   return policy;
 }
 
@@ -79,11 +84,16 @@ Options OutputFlags::options() {
           {"--verbose", "", "Print all the evidence.", &verbose}};
 }
 
-void OutputFlags::print_report(const Report& report) const {
+Status OutputFlags::validate() const {
+  if (!json || !markdown) return Done{};
+  return Error{"give --json or --markdown, not both; `gpuready snapshot` prints JSON that is fit to share"};
+}
+
+void OutputFlags::print_report(const Report& report, const Strings& images) const {
   TerminalStyle style = style_for(STDOUT_FILENO);
   style.verbose = verbose;
   print(json       ? report_to_json(report) + '\n'
-        : markdown ? render_markdown(redacted(report))
+        : markdown ? render_markdown(redacted(report, images))
                    : render_report(report, style));
 }
 

@@ -47,7 +47,10 @@ class OutputFlags {
  public:
   Option json_option();
   Options options();
-  void print_report(const Report& report) const;
+  // Names flags that exclude each other.
+  [[nodiscard]] Status validate() const;
+  // `images` are those that the report may name, for Markdown to leave out.
+  void print_report(const Report& report, const Strings& images = {}) const;
 
   bool json = false;
   bool markdown = false;

@@ -29,6 +29,7 @@ class VerifyCommand : public Command {
   }
 
   int run() override {
+    if (const Status valid = output_.validate(); !valid) return refuse(valid.error());
     if (!image_.empty() && !arguments_.empty()) return refuse({"name the image once, after -- and the flags"});
     if (!image_.empty()) arguments_ = {image_};
     const auto verification = verify();
@@ -38,7 +39,7 @@ class VerifyCommand : public Command {
     if (output_.json) {
       print(report_to_json(verification->report, {{"command", json_list(command)}}) + '\n');
     } else if (verification->started || output_.markdown) {
-      output_.print_report(verification->report);
+      output_.print_report(verification->report, {parse_run_line(arguments_).value_or({}).image});
     } else {
       print(render_findings(verification->report.findings, style_for(STDOUT_FILENO)) +
             "Not ready: no container could be started.\n");

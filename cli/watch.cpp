@@ -8,8 +8,7 @@ namespace {
 
 // A GPU that hangs the program may hang this too, so it is read in the probe's process, briefly.
 std::vector<GpuMemory> read_gpu_memory() {
-  const auto machine =
-      probe_machine({.timeout_ms = 3000, .sections = {"health", "nvml"}, .settings = {{"nvml", "yes"}}});
+  const auto machine = probe_machine({.all_health = true, .timeout_ms = 3000, .sections = {"health", "nvml"}});
   std::vector<GpuMemory> cards;
   for (const Gpu* gpu : machine ? machine->bound_gpus() : std::vector<const Gpu*>{}) {
     const CardHealth* health = machine->health.card(gpu->card());
@@ -35,6 +34,9 @@ class WatchCommand : public Command {
     const Result<int> status = watch_command(request_);
     return status ? *status : refuse(status.error());
   }
+
+  // A second thread would take signals that are meant for the command.
+  [[nodiscard]] bool keeps_own_deadlines() const override { return true; }
 
  private:
   MachineFlags limit_;

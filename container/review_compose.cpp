@@ -23,7 +23,7 @@ bool wants_a_gpu(const RunLine& line) {
                              [&](const std::string& mark) { return contains(line.image, mark); });
 }
 
-// A database beside the model server needs no GPU. But where no service shows a sign, one of them was meant to.
+// A database beside the model server needs no GPU. But a lone service was meant to have one.
 Result<ServiceLines> services_to_review(const ComposeProject& project, const Strings& named) {
   ServiceLines all;
   Strings names;
@@ -42,8 +42,7 @@ Result<ServiceLines> services_to_review(const ComposeProject& project, const Str
     return kept;
   };
   if (!named.empty()) return only([&](const std::string& name, const RunLine&) { return has(named, name); });
-  ServiceLines chosen = only([](const std::string&, const RunLine& line) { return wants_a_gpu(line); });
-  if (chosen.empty()) chosen = only([](const std::string&, const RunLine& line) { return line.enabled("privileged"); });
+  const ServiceLines chosen = only([](const std::string&, const RunLine& line) { return wants_a_gpu(line); });
   return chosen.empty() && all.size() == 1 ? all : chosen;
 }
 

@@ -13,15 +13,22 @@ void add_flag_fault(Reviewer& reviewer, Finding finding, const RunFlags& flags) 
   reviewer.faults.push_back({std::move(finding), flags});
 }
 
+// Only advice, which names no flag to remove: something other than the GPU may need the right.
+void advise_on(Reviewer& reviewer, Finding finding, const RunFlags& flags) {
+  if (flags.empty()) return;
+  for (const RunFlag& flag : flags) finding.evidence.push_back(flag.where());
+  reviewer.faults.push_back({std::move(finding)});
+}
+
 void review_privileges(Reviewer& reviewer) {
   if (reviewer.line.enabled("privileged")) {
-    add_flag_fault(reviewer,
-                   {.id = "container-overprivileged",
-                    .severity = Severity::Warning,
-                    .summary = "The container is privileged, which gives it every device of the host, disks included. "
-                               "The GPU does not need that.",
-                    .fix = {{"Pass the GPU's nodes instead, unless something else needs the privilege."}}},
-                   reviewer.flags_where("privileged", any_value));
+    advise_on(reviewer,
+              {.id = "container-overprivileged",
+               .severity = Severity::Warning,
+               .summary = "The container is privileged, which gives it every device of the host, disks included. "
+                          "The GPU does not need that.",
+               .fix = {{"Unless something else needs the privilege, remove it: the GPU's own flags are enough."}}},
+              reviewer.flags_where("privileged", any_value));
   }
   RunFlags needless = reviewer.flags_where(
       "cap-add", [](const std::string& value) { return has(words("sys_admin cap_sys_admin all"), lower(value)); });
@@ -29,12 +36,13 @@ void review_privileges(Reviewer& reviewer) {
   append(needless, reviewer.flags_where("security-opt", [&](const std::string& value) {
     return !debugs && replace_all(value, ":", "=") == "seccomp=unconfined";
   }));
-  add_flag_fault(reviewer,
-                 {.id = "container-overprivileged",
-                  .severity = Severity::Info,
-                  .summary = format("Computing on the GPU does not need {}.", shell_join(typed_words(needless))),
-                  .fix = {{"--profile hpc adds what NUMA placement needs, and --profile debug what debuggers need."}}},
-                 needless);
+  advise_on(reviewer,
+            {.id = "container-overprivileged",
+             .severity = Severity::Info,
+             .summary = format("Computing on the GPU does not need {}.", shell_join(typed_words(needless))),
+             .fix = {{"Keep it if something else does. --profile hpc adds what NUMA placement needs, and --profile "
+                      "debug what debuggers need."}}},
+            needless);
 }
 
 void review_podman_conflicts(Reviewer& reviewer) {

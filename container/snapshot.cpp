@@ -17,12 +17,13 @@ namespace {
 
 const std::string kHelperFolder = "/.gpuready";
 const std::string kStaticHelper = "gpuready-access";
-constexpr std::chrono::seconds kRemovalTimeout{15};
 
 std::string unique_name() { return format("gpuready-{:08x}", std::random_device()()); }
 
 // The probe and each stage of a worker have the whole timeout.
-std::chrono::milliseconds visit_timeout(const ProbeRequest& request) { return kEngineTimeout + 4 * request.timeout(); }
+std::chrono::milliseconds visit_timeout(const ProbeRequest& request) {
+  return 2 * engine_timeout() + 4 * request.timeout();
+}
 
 std::string request_for_helper(const Snapshot& host, ProbeRequest request, const std::string& inspected_image) {
   request.settings["host"] = members_to_json({.gpus = host.gpus, .kfd = host.kfd}, {"gpus", "kfd"});
@@ -64,7 +65,10 @@ bool is_dropped_for_a_visit(const RunFlag& flag) {
 }
 
 Status pull_if_absent(const Engine& engine, const RunLine& line, const Progress& progress) {
-  if (line.value("pull") == "never" || line.enabled("rootfs") || has_image(engine, line.image)) return Done{};
+  if (line.value("pull") == "never" || line.enabled("rootfs")) return Done{};
+  const Result<bool> is_here = has_image(engine, line.image);
+  if (!is_here) return is_here.error();
+  if (*is_here) return Done{};
   if (progress) progress("Pulling " + line.image);
   Strings arguments{"pull", "--quiet", "--", line.image};
   if (!line.value("platform").empty()) arguments.insert(arguments.begin() + 1, "--platform=" + line.value("platform"));
@@ -91,7 +95,7 @@ class ImageVisit {
   // A volume takes the copy even where the root is read-only.
   [[nodiscard]] ChildResult with_copied_helpers() const {
     const std::string name = unique_name();
-    ChildResult step = call_engine(engine_, command("create", name, RunFlag::of("volume", kHelperFolder)));
+    ChildResult step = call_engine(engine_, command("create", name, RunFlag::of("volume", kHelperFolder)), timeout_);
     if (step.succeeded())
       step = call_engine(engine_, {"cp", "-", name + ':' + kHelperFolder}, timeout_, helper_archive("."));
     if (step.succeeded())
@@ -111,8 +115,8 @@ class ImageVisit {
   [[nodiscard]] ChildResult cleaned_up(const std::string& name, ChildResult ran) const {
     if (ran.succeeded()) return ran;
     // Podman's forced removal would first wait ten seconds for the helper to stop.
-    if (engine_.kind == EngineKind::Podman) call_engine(engine_, {"kill", name}, kRemovalTimeout);
-    call_engine(engine_, {"rm", "--force", "--volumes", name}, kRemovalTimeout);
+    if (engine_.kind == EngineKind::Podman) call_engine(engine_, {"kill", name});
+    call_engine(engine_, {"rm", "--force", "--volumes", name});
     return ran;
   }
 
@@ -147,12 +151,12 @@ Result<FoundContainer> find_container(const Snapshot& host, const ContainerReque
 Result<std::string> copy_helpers_into(const Engine& engine, const std::string& container) {
   const std::string folder = '.' + unique_name();
   const std::string archive = helper_archive(folder);
-  const ChildResult copied = call_engine(engine, {"cp", "-", container + ":/"}, kEngineTimeout, archive);
+  const ChildResult copied = call_engine(engine, {"cp", "-", container + ":/"}, engine_timeout(), archive);
   if (copied.succeeded()) return '/' + folder;
   const auto as_root = [&](const Strings& command, const std::string& input = "") {
     Strings arguments{"exec", "--interactive", "--user=0", container};
     append(arguments, command);
-    return call_engine(engine, arguments, kEngineTimeout, input).succeeded();
+    return call_engine(engine, arguments, engine_timeout(), input).succeeded();
   };
   // Podman runs no program from /dev, and Docker none from a --tmpfs.
   for (const char* tmpfs : {"/tmp", "/dev"}) {

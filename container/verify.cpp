@@ -12,7 +12,7 @@ namespace {
 std::optional<Finding> engine_fault(const Snapshot& host, const Engine& engine, const std::string& named) {
   if (engine.program.empty()) return engine_missing(host, named);
   if (auto remote = engine_remote(host, engine)) return remote;
-  return engine_unreachable(host, engine);
+  return engine_unreachable(engine);
 }
 
 Verification not_started(Snapshot host, Findings findings) {

@@ -4,6 +4,9 @@
 
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
+#include "checkup/folding.hpp"
+#include "daemon/drain.hpp"
+#include "rules/health/blind_spots.hpp"
 
 namespace gpuready {
 namespace {
@@ -22,21 +25,24 @@ bool concerns_any(const Finding& finding, const Strings& gpus) {
 // A slow folder or user database says nothing of the GPUs.
 bool is_stuck_gpu_read(const Unchecked& gap) {
   static const Strings kSubjects = words("gpus kfd nodes health nvml sensors platform /sys/ /dev/ /proc/driver/");
-  return (gap.reason == Reason::TimedOut || gap.reason == Reason::Crashed) &&
-         std::ranges::any_of(kSubjects, [&](const std::string& start) { return gap.what.starts_with(start); });
+  return (gap.reason == Reason::TimedOut || gap.reason == Reason::Crashed) && starts_with_any(gap.what, kSubjects);
 }
 
 // The faults, the warnings and the verdict.
 Health findings_on(const Examination& examination, const Report& report, const Strings& gpus) {
   Health health;
-  for (const Finding& fault : examination.faults) {
-    if (!concerns_any(fault, gpus)) continue;
+  Findings faults = examination.faults;
+  std::erase_if(faults, [&](const Finding& fault) { return !concerns_any(fault, gpus); });
+  for (Finding& fault : faults) {
+    std::erase_if(fault.gpus, [&](const std::string& gpu) { return !gpus.empty() && !has(gpus, gpu); });
+    for (const std::string& gpu : fault.gpus) add_once(health.gpus, gpu);
+  }
+  for (const Finding& fault : fold(std::move(faults))) {
     if (health.ids.empty()) health.summary = fault.summary;
     add_once(health.ids, fault.id);
-    for (const std::string& gpu : fault.gpus) {
-      if (gpus.empty() || has(gpus, gpu)) add_once(health.gpus, gpu);
-    }
+    health.drain = health.drain || would_fail_jobs(fault, report.snapshot, examination.in_image);
   }
+  health.lacks_gpus = examination.report && lacks_gpus_or_driver(report.snapshot);
   health.verified =
       gpus.empty() ? examination.verified
                    : std::ranges::all_of(gpus, [&](const std::string& gpu) { return is_proven(report.snapshot, gpu); });
@@ -52,11 +58,9 @@ Health findings_on(const Examination& examination, const Report& report, const S
 }  // namespace
 
 void judge_into(Examination& examination, Snapshot machine, const Policy& policy) {
-  const Report& report = examination.report.emplace(judge(std::move(machine), policy));
-  examination.faults.clear();
-  for (const Finding& finding : report.findings) {
-    if (stops_compute(finding, policy)) examination.faults.push_back(finding);
-  }
+  const Findings unexamined = blind_spots(machine);
+  const Report& report = examination.report.emplace(judge(std::move(machine), policy, unexamined));
+  examination.faults = report.faults;
   examination.verified = all_gpus_proven(report.snapshot);
 }
 
@@ -64,14 +68,21 @@ void defer(Examination& examination, Strings gpus, const Policy& policy) {
   examination.deferred = std::move(gpus);
   if (!examination.report) return;
   const Snapshot& machine = examination.report->snapshot;
+  examination.excused = examination.deferred;
+  std::erase_if(examination.excused, [&](const std::string& id) {
+    const Gpu* gpu = machine.gpu(id);
+    const auto memory = gpu == nullptr ? machine.state.cards.end() : machine.state.cards.find(gpu->card());
+    return memory == machine.state.cards.end() || !memory->second.has_passed;
+  });
   const bool nothing_to_prove = machine.gpus.empty() && policy.expect_gpus == 0;
-  examination.accounted_for = nothing_to_prove || all_gpus_proven(machine, examination.deferred);
+  examination.accounted_for = nothing_to_prove || all_gpus_proven(machine, examination.excused);
 }
 
 Unread find_unread(const Snapshot& machine) {
   Unread unread;
   const auto add = [&](const std::string& why, const Strings& gpus) {
     if (!unread) unread.why = why;
+    unread.in_driver = unread.in_driver || !gpus.empty();
     for (const Gpu& gpu : machine.gpus) {
       if (gpus.empty() || has(gpus, gpu.id)) add_once(unread.gpus, gpu.id);
     }
@@ -86,6 +97,7 @@ Unread find_unread(const Snapshot& machine) {
       if (contains(gap.what, gpu.card())) gpus.push_back(gpu.id);
     }
     add(contains(gap.why, gap.what) ? gap.why : format("{}: {}", gap.what, gap.why), gpus);
+    unread.in_driver = unread.in_driver || gap.what == "nvml" || gap.what == "kfd";
   }
   return unread;
 }
@@ -117,19 +129,20 @@ Health assess(const Examination& examination, const Strings& gpus, Instant now) 
   const Seconds age = now - (missed ? examination.whole_at : examination.probed_at);
   health.age_seconds = std::max(0.0, std::round(age.count() * 10) / 10);
   const bool accounted_for = gpus.empty() ? examination.accounted_for : std::ranges::all_of(gpus, [&](const auto& gpu) {
-    return is_proven(machine, gpu) || has(examination.deferred, gpu);
+    return is_proven(machine, gpu) || has(examination.excused, gpu);
   });
   if (!health.ids.empty()) {
     health.status = Condition::Unhealthy;
   } else if (age > examination.stale_after || (missed && examination.unread_in_a_row >= kUnreadProbeLimit)) {
     health.status = Condition::Stale;
+    health.drain = missed && examination.unread.in_driver && examination.unread_in_a_row >= kUnreadProbeLimit;
     health.summary = format("No whole check has ended for {:.0f} s{}.", age.count(),
                             examination.unread ? ": " + examination.unread.why : "");
   } else if (!examination.kernel_tried) {
     health.summary = format("The first {} has not ended yet.", examination.report ? "kernel" : "check");
   } else if (examination.require_kernel && !accounted_for) {
     health.status = Condition::Unverified;
-    health.summary = "A kernel is required, and has not passed on every GPU.";
+    health.summary = "A kernel is required, and has not passed on every GPU in this boot.";
   } else {
     health.status = Condition::Healthy;
     health.healthy = true;

@@ -11,8 +11,9 @@ using Seconds = std::chrono::duration<double>;
 
 // What a probe could not read of the GPUs in time. A read that is stuck in the driver is how a dead GPU often shows.
 struct Unread {
-  std::string why;  // Empty if the probe is whole.
-  Strings gpus;     // Those that it concerns.
+  std::string why;         // Empty if the probe is whole.
+  Strings gpus;            // Those that it concerns.
+  bool in_driver = false;  // It is known to be a GPU's own file that is stuck.
 
   explicit operator bool() const { return !why.empty(); }
 };
@@ -21,17 +22,19 @@ Unread find_unread(const Snapshot& machine);
 // One result of the service. It never changes once it is published, so handlers read it with no lock held.
 struct Examination {
   std::optional<Report> report;
-  Findings faults;             // The report's errors that stop a GPU from computing.
+  Findings faults;             // The report's, or the last ones while their evidence cannot be read.
   bool verified = false;       // A kernel has passed on each usable GPU.
-  bool accounted_for = false;  // The same, but for GPUs whose kernel waits for a job.
+  bool accounted_for = false;  // The same, but for the excused.
   bool kernel_tried = false;   // The first kernel has ended, or had no GPU to run on.
   bool require_kernel = false;
-  Instant whole_at;   // When a probe last read every GPU in time.
-  Instant probed_at;  // When one last ended, whole or not.
+  bool in_image = false;  // The runtime is an image's, and not the host's.
+  Instant whole_at;       // When a probe last read every GPU in time.
+  Instant probed_at;      // When one last ended, whole or not.
   Seconds stale_after{0};
   Unread unread;
   int unread_in_a_row = 0;
   Strings deferred;
+  Strings excused;  // Those of them on which a kernel passed earlier in this boot.
   std::map<std::string, int64_t> last_pass;
   std::vector<ServiceEvent> events;
   Condition recorded_status = Condition::Starting;  // The last that the events tell of.
@@ -41,7 +44,7 @@ struct Examination {
 
 // Sets `report`, `faults` and `verified`.
 void judge_into(Examination& examination, Snapshot machine, const Policy& policy);
-// Then sets `deferred` and `accounted_for`.
+// Then sets `deferred`, `excused` and `accounted_for`.
 void defer(Examination& examination, Strings gpus, const Policy& policy);
 
 // For a pod with the host's /dev and /sys, where a missing node is a fault and not a GPU that was withheld.

@@ -1,5 +1,6 @@
 #include "daemon/kernel_schedule.hpp"
 
+#include "rules/smoke/rows.hpp"
 #include "rules/state/state.hpp"
 #include "rules/topic.hpp"
 
@@ -26,8 +27,8 @@ bool has_runtime(const Snapshot& machine) {
 }
 
 // Exhausted memory says that a job is there, and nothing about the GPU.
-bool found_no_room(const SmokeResult& row) {
-  return row.cause == SmokeCause::OutOfMemory || row.cause == SmokeCause::Busy;
+bool found_no_room(const Snapshot& machine, const SmokeResult& row) {
+  return row.cause == SmokeCause::OutOfMemory || (row.cause == SmokeCause::Busy && !refused_while_idle(machine, row));
 }
 
 bool hung_since(const Snapshot& machine, const Gpu& gpu, std::optional<uint64_t> position) {
@@ -82,7 +83,10 @@ bool KernelSchedule::is_due(const Examination& examination, const Gpu& gpu, Inst
   const bool unhealthy =
       !health.ids.empty() || (examination.require_kernel && !examination.verified && !health.verified);
   if (gpu.asleep && !unhealthy) return false;
-  const bool in_doubt = unhealthy || attempt->second.crowded_out || !failure_.empty();
+  const bool is_unsettled = std::ranges::any_of(rows_, [&](const SmokeResult& row) {
+    return row.gpu == gpu.id && (row.cause == SmokeCause::Busy || row.waited_for_files());
+  });
+  const bool in_doubt = unhealthy || is_unsettled || attempt->second.crowded_out || !failure_.empty();
   // Containers that are stuck in the driver must not pile up.
   const Seconds wait = in_doubt && !attempt->second.left_stuck ? retry_ : period_;
   // Probes take varying time, and a run must not slip a whole interval for that.
@@ -146,11 +150,18 @@ Strings KernelSchedule::end(KernelRun run, const Snapshot& machine) {
     // On a full GPU, runtimes also fail with errors that do not say so.
     const bool lost_to_job = row.cause == SmokeCause::Error && row.stage >= Stage::Context &&
                              row.stage <= Stage::Upload && is_full(machine, machine.gpu(row.gpu));
-    if (found_no_room(row) || lost_to_job) add_once(crowded, row.gpu);
+    if (found_no_room(machine, row) || lost_to_job) add_once(crowded, row.gpu);
   }
-  // A GPU with no room keeps its last result, good or bad.
+  // A GPU with no room keeps its last result, good or bad. So does one whose last worker says where it is stuck.
+  Strings kept = crowded;
+  for (const SmokeResult& row : run.rows) {
+    const auto timed_out_there = [&](const SmokeResult& old) {
+      return old.gpu == row.gpu && old.status == SmokeStatus::TimedOut;
+    };
+    if (row.cause == SmokeCause::StillStuck && std::ranges::any_of(rows_, timed_out_there)) add_once(kept, row.gpu);
+  }
   const auto renewed = [&](const SmokeResult& row) {
-    return (row.gpu.empty() || has(run.gpus, row.gpu)) && !has(crowded, row.gpu);
+    return (row.gpu.empty() || has(run.gpus, row.gpu)) && !has(kept, row.gpu);
   };
   std::erase_if(rows_, renewed);
   Strings passed;

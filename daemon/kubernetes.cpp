@@ -77,7 +77,8 @@ void keep_node_informed(const KubernetesNode& node, const std::function<Health()
   Instant repeat_at;
   for (std::chrono::seconds pause{1};; std::this_thread::sleep_for(pause)) {
     const Health health = current();
-    const std::string news = name_of(health.status) + join(health.ids, " ");
+    const std::string news = format("{} {} {} {} {}", name_of(health.status), join(health.ids, " "),
+                                    join(health.warnings, " "), health.drain, health.lacks_gpus);
     const Instant now = std::chrono::steady_clock::now();
     // A restart says nothing about the GPUs, so the node stays as it is until there is a result.
     if (health.status == Condition::Starting || (news == published && now < repeat_at)) continue;

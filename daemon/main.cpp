@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/format.hpp"
+#include "base/patience.hpp"
 #include "base/version.hpp"
 #include "daemon/call.hpp"
 #include "daemon/history.hpp"
@@ -53,12 +54,19 @@ std::string choose_state_folder(const ServiceSettings& settings) {
   const auto folder = writable_state_folder(settings.state_dir);
   if (folder) return *folder;
   if (!settings.state_dir.empty()) give_up({"--state-dir: " + folder.error().message});
-  log_line(
-      format("hard faults will not outlast a restart ({}); name a folder with --state-dir", folder.error().message));
+  log_line(format("faults will not outlast a restart ({}); name a folder with --state-dir", folder.error().message));
   return "";
 }
 
+// A token that was withdrawn must not go on working, so with no usable file nobody is let in.
+std::optional<std::string> current_token(const ServiceSettings& settings) {
+  if (settings.token_file.empty()) return settings.token;
+  const auto token = read_token_file(settings.token_file);
+  return token ? std::optional(*token) : std::nullopt;
+}
+
 [[noreturn]] void serve(const ServiceSettings& settings) {
+  set_patience(settings.probe.timeout());
   std::optional<TlsIdentity> tls;
   if (!settings.tls_cert.empty()) tls = or_give_up(TlsIdentity::load(settings.tls_cert, settings.tls_key));
   std::optional<KubernetesNode> node;
@@ -71,7 +79,10 @@ std::string choose_state_folder(const ServiceSettings& settings) {
     const Instant now = std::chrono::steady_clock::now();
     return route(request, {*monitor.latest(), policy, monitor.alive(now), now});
   };
-  HttpServer server(std::move(listener), std::move(tls), handler, settings.token);
+  auto local = listen_locally(local_socket_name(settings.listen));
+  if (!local) log_line(local.error().message + "; `gpuready check` will run the quick checks instead of asking");
+  HttpServer server(std::move(listener), std::move(local).value_or(FileDescriptor()), std::move(tls), handler,
+                    [&] { return current_token(settings); });
   log_line(format("version {} serves on {}", product_version(), to_url(settings.listen, !settings.tls_cert.empty())));
 
   std::thread([&] {

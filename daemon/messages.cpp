@@ -1,6 +1,7 @@
 #include "daemon/messages.hpp"
 
 #include "model/json_codec.hpp"
+#include "rules/health/blind_spots.hpp"
 
 namespace gpuready {
 namespace {
@@ -25,7 +26,9 @@ std::string camel_case(const std::string& id) {
 
 std::string condition_patch(const Json& node, const Health& health, const std::string& now) {
   Json condition = {{"type", kConditionType},
-                    {"status", health.healthy ? "False" : "True"},
+                    {"status", health.healthy ? "False"
+                               : health.drain ? "True"
+                                              : "Unknown"},
                     {"reason", camel_case(health.ids.empty() ? name_of(health.status) : health.ids.front())},
                     {"message", health.healthy ? "No fault stops a GPU from computing." : health.summary},
                     {"lastHeartbeatTime", now},
@@ -38,6 +41,14 @@ std::string condition_patch(const Json& node, const Health& health, const std::s
   return dump_json({{"status", {{"conditions", Json::array({condition})}}}});
 }
 
+// Nothing where it is not known. A node with no driver offers no GPU, and a taint would keep the installer away.
+std::optional<bool> wants_taint(const Health& health) {
+  if (health.lacks_gpus) return false;
+  if (health.drain) return true;
+  const bool has_no_fault = health.healthy || health.status == Condition::Unverified;
+  return has_no_fault && !has(health.warnings, kStateUnreadableId) ? std::optional(false) : std::nullopt;
+}
+
 std::string taints_patch(const Json& node, const Health& health) {
   Json taints = Json::array();
   bool tainted = false;
@@ -48,8 +59,9 @@ std::string taints_patch(const Json& node, const Health& health) {
       taints.push_back(taint);
     }
   }
-  if (tainted != health.healthy) return "";
-  if (!health.healthy) taints.push_back({{"key", kTaintKey}, {"value", "true"}, {"effect", "NoSchedule"}});
+  const bool wanted = wants_taint(health).value_or(tainted);
+  if (tainted == wanted) return "";
+  if (wanted) taints.push_back({{"key", kTaintKey}, {"value", "true"}, {"effect", "NoSchedule"}});
   return dump_json({{"metadata", {{"resourceVersion", member_at(node, "/metadata/resourceVersion")}}},
                     {"spec", {{"taints", taints}}}});
 }

@@ -35,8 +35,10 @@ Monitor::Monitor(ServiceSettings settings, const std::string& state_folder)
       state_(state_folder),
       schedule_(Seconds(settings_.interval), Seconds(settings_.kernel_interval), !settings_.image.empty()),
       heartbeat_(right_now()),
-      latest_(std::make_shared<Examination>(Examination{
-          .require_kernel = settings_.require_kernel, .whole_at = right_now(), .stale_after = patience(settings_)})) {}
+      latest_(std::make_shared<Examination>(Examination{.require_kernel = settings_.require_kernel,
+                                                        .in_image = settings_.uses_an_image(),
+                                                        .whole_at = right_now(),
+                                                        .stale_after = patience(settings_)})) {}
 
 std::shared_ptr<const Examination> Monitor::latest() const {
   const std::scoped_lock lock(mutex_);
@@ -52,9 +54,9 @@ Error Monitor::run(const std::function<void(const Examination&)>& published) {
     const uint64_t probed_at = microseconds_since_boot();
     auto machine = probe();
     if (first && !machine) return machine.error();
-    // A GPU that has been lost since the settings were written is a fault, not a wrong setting.
-    if (first && machine->checked("gpus") && machine->state.faults.empty()) {
-      if (const Status valid = validate(settings_.policy(), *machine); !valid) return valid.error();
+    // The GPU that a setting names may have died, which is when the monitor is needed.
+    if (const Status valid = first ? validate_ignored_gpus(settings_.policy(), *machine) : Done{}; !valid) {
+      log_line(valid.error().message);
     }
     if (machine) {
       auto next = std::make_shared<const Examination>(examine(std::move(*machine), probed_at, *latest()));
@@ -79,9 +81,7 @@ void Monitor::rest_until(Instant deadline) {
 
 Result<Snapshot> Monitor::probe() {
   if (count_stuck_probes() >= kStuckProbeLimit) return Error{"earlier ones are still stuck in a driver"};
-  ProbeRequest request = settings_.probe;
-  request.settings["nvml"] = "yes";
-  auto machine = probe_machine(request);
+  auto machine = probe_machine(settings_.probe);
   if (machine && settings_.as_host) take_as_host(*machine);
   return machine;
 }
@@ -99,6 +99,7 @@ Examination Monitor::examine(Snapshot machine, uint64_t probed_at, const Examina
   }
   Examination next{.kernel_tried = previous.kernel_tried,
                    .require_kernel = previous.require_kernel,
+                   .in_image = previous.in_image,
                    .whole_at = previous.whole_at,
                    .probed_at = now,
                    .stale_after = previous.stale_after,
@@ -108,7 +109,7 @@ Examination Monitor::examine(Snapshot machine, uint64_t probed_at, const Examina
                    .kernel_runs = previous.kernel_runs};
   if (!next.unread) next.whole_at = now;
   next.unread_in_a_row = next.unread ? previous.unread_in_a_row + 1 : 0;
-  state_.begin(machine);
+  state_.begin(machine, probed_at);
   collect_kernel(machine, next);
   schedule_.apply(machine);
   judge_into(next, std::move(machine), settings_.policy());

@@ -46,6 +46,7 @@ Result<std::optional<Examination>> judged_as_asked(const HttpRequest& request, c
   Examination examination = context.examination;
   examination.require_kernel = require_kernel;
   judge_into(examination, machine, policy);
+  if (examination.unread && examination.faults.empty()) examination.faults = context.examination.faults;
   defer(examination, context.examination.deferred, policy);
   return std::optional(std::move(examination));
 }

@@ -1,5 +1,6 @@
 #include "daemon/settings.hpp"
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 
 namespace gpuready {
@@ -41,6 +42,22 @@ Result<ListenAddress> parse_listen_address(std::string_view text) {
 std::string to_url(const ListenAddress& address, bool tls) {
   const std::string host = contains(address.host, ":") ? '[' + address.host + ']' : address.host;
   return format("{}://{}:{}", tls ? "https" : "http", host, address.port);
+}
+
+std::string local_socket_name(const ListenAddress& address) { return format("@gpuready-{}", address.port); }
+
+Result<std::string> parse_token(std::string_view text, const std::string& source) {
+  const std::string token = trim(join(lines(text), "\n"));
+  if (token.empty()) return Error{source + " is empty"};
+  if (!std::ranges::all_of(token, [](unsigned char letter) { return std::isgraph(letter) != 0; })) {
+    return Error{source + " must be one word of printable ASCII"};
+  }
+  return token;
+}
+
+Result<std::string> read_token_file(const std::string& path) {
+  const auto text = read_file(path, 4096);
+  return text ? parse_token(*text, "--token-file " + path) : Error{"--token-file: " + text.error().message};
 }
 
 Result<std::vector<SettingLine>> parse_settings_file(std::string_view text) {

@@ -16,13 +16,21 @@ struct ListenAddress {
 Result<ListenAddress> parse_listen_address(std::string_view text);
 std::string to_url(const ListenAddress& address, bool tls);
 
+// Where `check` asks the service of this port. Unlike the port, a Unix socket tells who listens on it.
+std::string local_socket_name(const ListenAddress& address);
+
+// One word of printable ASCII, as people save it. `source` is for the message.
+Result<std::string> parse_token(std::string_view text, const std::string& source);
+Result<std::string> read_token_file(const std::string& path);
+
 // All that `serve` was told, checked.
 struct ServiceSettings {
   ListenAddress listen;
   std::string tls_cert;
   std::string tls_key;
   std::string token;
-  double interval = 30;  // Seconds.
+  std::string token_file;  // If it can be read again.
+  double interval = 30;    // Seconds.
   double kernel_interval = 3600;
   int max_workers = 4;
   ProbeRequest probe;
@@ -38,11 +46,12 @@ struct ServiceSettings {
   std::string node_name;
   bool node_condition = false;
   bool taint = false;
-  GPUREADY_FIELDS(listen, tls_cert, tls_key, token, interval, kernel_interval, max_workers, probe, expect_gpus,
-                  require_runtimes, ignore, require_kernel, as_host, state_dir, image, engine, labels_file, node_name,
-                  node_condition, taint)
+  GPUREADY_FIELDS(listen, tls_cert, tls_key, token, token_file, interval, kernel_interval, max_workers, probe,
+                  expect_gpus, require_runtimes, ignore, require_kernel, as_host, state_dir, image, engine, labels_file,
+                  node_name, node_condition, taint)
 
   [[nodiscard]] Policy policy() const { return {expect_gpus, require_runtimes, ignore}; }
+  [[nodiscard]] bool uses_an_image() const { return as_host || !image.empty(); }
 };
 
 inline constexpr size_t kSettingsFileLimit = size_t{64} << 10;

@@ -6,6 +6,8 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "rules/health/blind_spots.hpp"
+#include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
@@ -47,13 +49,25 @@ std::string own_node_name() {
   return host.substr(0, host.find('.'));
 }
 
+// A fault ends only by the kind of proof that raised it: a kernel's by a kernel, and a logged one with the log open.
+bool proves_recovery(const Opinion& opinion, const std::string& reason) {
+  if (!opinion.health.healthy || opinion.standing == Standing::Unknown || opinion.provisional) return false;
+  return std::ranges::none_of(words(replace_all(reason, ",", " ")), [&](const std::string& id) {
+    const Page* page = find_page(id);
+    if (page != nullptr && page->area == Area::Smoke) return !opinion.health.verified;
+    return page != nullptr && page->area == Area::Health && has(opinion.health.warnings, kUnexaminedId);
+  });
+}
+
 }  // namespace
 
 SlurmNode parse_slurm_node(std::string_view text) {
   const std::string state = text_after(text, "State=").value_or("");
+  const std::string gres = text_after(text, "Gres=").value_or("");
   const std::string flags = state.substr(0, state.find(' '));
   return {.drained = flags.starts_with("DOWN") || contains(flags, "DRAIN") || contains(flags, "FAIL"),
-          .reason = text_after(text, "Reason=").value_or("")};
+          .reason = text_after(text, "Reason=").value_or(""),
+          .offers_gpus = contains(',' + gres.substr(0, gres.find(' ')), ",gpu")};
 }
 
 Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds timeout) {
@@ -68,7 +82,7 @@ Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds ti
 Result<std::string> update_slurm_node(const SlurmNode& node, const Opinion& opinion,
                                       std::chrono::milliseconds timeout) {
   Strings arguments = {"update", "NodeName=" + node.name};
-  const bool bad = opinion.standing == Standing::Bad;
+  const bool bad = opinion.health.drain || (node.offers_gpus && has(opinion.health.ids, "gpu-not-found"));
   if (node.drained && !node.drained_by_us()) return std::string("the node is out of service for another reason");
   if (bad) {
     // The ids and GPUs, without the summary: its figures change, and each new reason is a row of accounting.
@@ -78,8 +92,8 @@ Result<std::string> update_slurm_node(const SlurmNode& node, const Opinion& opin
       return std::string("still drained");
     append(arguments, {"State=DRAIN", "Reason=" + reason});
   } else if (!node.drained) {
-    return std::string();
-  } else if (opinion.standing == Standing::Unknown || opinion.provisional) {
+    return std::string(opinion.standing == Standing::Bad ? "not drained: it is not known that jobs would fail" : "");
+  } else if (!proves_recovery(opinion, node.reason)) {
     return std::string("still drained");
   } else {
     arguments.emplace_back("State=RESUME");

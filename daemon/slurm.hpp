@@ -10,6 +10,7 @@ struct SlurmNode {
   std::string name;
   bool drained = false;  // Or draining, down or failing: someone has taken it out of service.
   std::string reason;
+  bool offers_gpus = false;  // By its Gres.
 
   [[nodiscard]] bool drained_by_us() const { return drained && reason.starts_with(kDrainPrefix); }
 };

@@ -10,8 +10,8 @@ class StateKeeper {
   // With no folder, nothing outlasts the process.
   explicit StateKeeper(std::string folder) : folder_(std::move(folder)) {}
 
-  // Joins what the probe has read from disk with what is known here.
-  void begin(Snapshot& machine);
+  // Joins what the probe has read from disk with what is known here. A damaged file is set aside, and remembered.
+  void begin(Snapshot& machine, uint64_t probed_at);
   // Saves what the report adds. Its probe began at `probed_at`, in microseconds since boot.
   void commit(const Report& report, uint64_t probed_at);
 

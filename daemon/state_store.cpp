@@ -2,15 +2,20 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <future>
 #include <thread>
 
+#include "base/child.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "checkup/folding.hpp"
 #include "model/state_json.hpp"
 #include "probe/state_file.hpp"
 #include "rules/state/state.hpp"
+#include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
@@ -31,12 +36,32 @@ FileDescriptor lock_folder(const std::string& folder) {
   return lock;
 }
 
-HardFault fault_on(const Snapshot& machine, const Finding& finding, const std::string& id, uint64_t noticed_at) {
-  const Gpu* gpu = machine.gpu(id);
-  HardFault fault{utc_now(), noticed_at, finding};
-  fault.finding.gpus = id.empty() ? Strings{} : Strings{gpu != nullptr ? gpu->card() : id};
+RememberedFault fault_on(const Snapshot& machine, const Finding& finding, const std::string& id, uint64_t noticed_at) {
+  RememberedFault fault{utc_now(), noticed_at, finding};
+  fault.finding.gpus = id.empty() ? Strings{} : Strings{card_with(machine, id)};
   fault.finding.folded.clear();
   return fault;
+}
+
+bool stands(const Snapshot& machine, const RememberedFault& remembered, const Findings& faults) {
+  const auto is_on_card = [&](const std::string& id) { return card_with(machine, id) == remembered.card(); };
+  return std::ranges::any_of(faults, [&](const Finding& fault) {
+    return fault.id == remembered.finding.id && (fault.gpus.empty() || std::ranges::any_of(fault.gpus, is_on_card));
+  });
+}
+
+// A kernel that failed for a cause which the quick checks see, such as a missing node, is over when that cause is.
+Findings lasting_among(Findings faults) {
+  Findings lasting;
+  std::erase_if(faults, [&](const Finding& fault) {
+    const bool is_logged = is_hard_fault(fault.id) || fault.id == "gpu-hang";
+    if (is_logged) lasting.push_back(fault);
+    return is_logged;
+  });
+  for (const Finding& fault : fold(std::move(faults))) {
+    if (is_kernels_fault(fault) && fault.id.starts_with("smoke-")) lasting.push_back(fault);
+  }
+  return lasting;
 }
 
 }  // namespace
@@ -62,11 +87,26 @@ Status save_state(const std::string& folder, const std::string& boot_id, const H
   return after == before ? Status(Done{}) : replace_file(path, after);
 }
 
+Status save_state_as_owner(const std::string& folder, const std::string& boot_id, const HealthState& more) {
+  struct stat status{};
+  if (::geteuid() != 0 || ::stat(folder.c_str(), &status) != 0 || status.st_uid == 0)
+    return save_state(folder, boot_id, more);
+  const auto save = [&] {
+    return become({status.st_uid, status.st_gid}) ? save_state(folder, boot_id, more) : system_error(folder, errno);
+  };
+  return std::async(std::launch::async, save).get();
+}
+
+std::string card_with(const Snapshot& machine, const std::string& id) {
+  const Gpu* gpu = machine.gpu(id);
+  return gpu != nullptr ? gpu->card() : id;
+}
+
 bool same_state(const HealthState& left, const HealthState& right) {
   return state_to_json(left, "") == state_to_json(right, "");
 }
 
-void remember(const Snapshot& machine, const Findings& findings, uint64_t noticed_at, HealthState& state) {
+void remember(const Snapshot& machine, const Findings& faults, uint64_t noticed_at, HealthState& state) {
   for (const Gpu* gpu : machine.bound_gpus()) {
     CardMemory& memory = state.cards[gpu->card()];
     if (!std::exchange(memory.seen, true)) memory.name = gpu->name;
@@ -79,8 +119,12 @@ void remember(const Snapshot& machine, const Findings& findings, uint64_t notice
     }
   }
   HealthState found;
-  for (const Finding& finding : findings) {
-    if (finding.severity != Severity::Error || !is_hard_fault(finding.id)) continue;
+  for (const RememberedFault& fault : state.faults) {
+    if (is_disproved(machine, fault) && !stands(machine, fault, faults)) {
+      state.cards[fault.card()].ended_at[fault.finding.id] = noticed_at;
+    }
+  }
+  for (const Finding& finding : lasting_among(faults)) {
     for (const std::string& id : finding.gpus.empty() ? Strings{""} : finding.gpus) {
       found.faults.push_back(fault_on(machine, finding, id, noticed_at));
     }
@@ -90,6 +134,9 @@ void remember(const Snapshot& machine, const Findings& findings, uint64_t notice
 
 void remember_passes(const Snapshot& machine, const Strings& gpus, std::optional<uint64_t> log_position,
                      HealthState& state) {
+  for (const Gpu& gpu : machine.gpus) {
+    if (has(gpus, gpu.id)) state.cards[gpu.card()].has_passed = true;
+  }
   for (const LogEvent& event : machine.kernel_log.events) {
     if (!is_soft_event(event) || event.sequence > log_position) continue;
     const bool all_passed = std::ranges::all_of(machine.bound_gpus(event.vendor), [&](const Gpu* gpu) {
@@ -102,7 +149,7 @@ void remember_passes(const Snapshot& machine, const Strings& gpus, std::optional
 }
 
 void clear_cards(const Snapshot& machine, const Strings& cards, uint64_t now, HealthState& state) {
-  std::erase_if(state.faults, [&](const HardFault& fault) { return has(cards, fault.card()); });
+  std::erase_if(state.faults, [&](const RememberedFault& fault) { return has(cards, fault.card()); });
   for (const std::string& card : cards) {
     CardMemory& memory = state.cards[card];
     memory.cleared_at = now;

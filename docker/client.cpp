@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/interruption.hpp"
+#include "base/patience.hpp"
 #include "docker/archive.hpp"
 #include "model/document/document.hpp"
 
@@ -31,6 +32,8 @@ ChildSpec client_call(const Engine& engine, const Strings& arguments, std::chron
 
 }  // namespace
 
+std::chrono::milliseconds engine_timeout() { return patience() + std::chrono::seconds(2); }
+
 ChildResult call_engine(const Engine& engine, const Strings& arguments, std::chrono::milliseconds timeout,
                         const std::string& input) {
   return run_child(client_call(engine, arguments, timeout, input));
@@ -54,8 +57,10 @@ Error engine_error(const Engine& engine, const ChildResult& result) {
   return {join(said, " ").substr(0, 1000)};
 }
 
-bool has_image(const Engine& engine, const std::string& image) {
-  return call_engine(engine, {"image", "inspect", "--format", "{{.Id}}", "--", image}).succeeded();
+Result<bool> has_image(const Engine& engine, const std::string& image) {
+  const ChildResult asked = call_engine(engine, {"image", "inspect", "--format", "{{.Id}}", "--", image});
+  if (asked.ending == ChildResult::Ending::TimedOut) return engine_error(engine, asked);
+  return asked.succeeded();
 }
 
 Result<ImageSettings> inspect_image(const Engine& engine, const std::string& image) {

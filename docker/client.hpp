@@ -8,10 +8,11 @@
 
 namespace gpuready {
 
-inline constexpr std::chrono::seconds kEngineTimeout{60};
+// --timeout, and the time that a client takes to start.
+std::chrono::milliseconds engine_timeout();
 
 ChildResult call_engine(const Engine& engine, const Strings& arguments,
-                        std::chrono::milliseconds timeout = kEngineTimeout, const std::string& input = "");
+                        std::chrono::milliseconds timeout = engine_timeout(), const std::string& input = "");
 // The same for a call that may last, which an interruption ends. See HeldInterruption.
 ChildResult wait_on_engine(const Engine& engine, const Strings& arguments, std::chrono::milliseconds timeout,
                            const std::string& input);
@@ -26,7 +27,7 @@ struct ImageSettings {
 };
 
 // None of these pulls an image.
-bool has_image(const Engine& engine, const std::string& image);
+Result<bool> has_image(const Engine& engine, const std::string& image);
 Result<ImageSettings> inspect_image(const Engine& engine, const std::string& image);
 // Each file's text, which is empty if the image lacks it. A container is made to copy from, and is never started.
 Result<StringMap> read_image_files(const Engine& engine, const std::string& image, const Strings& paths);

@@ -46,6 +46,7 @@ class ProjectLoader {
   Status add(const std::string& path) {
     auto file = read(path);
     if (!file) return file.error();
+    ++depth_;
     for (const Document& entry : (*file)["include"].items) {
       for (const std::string& name : (entry.is_map() ? entry["path"] : entry).texts()) {
         const auto included = path_in(entry, name);
@@ -59,6 +60,7 @@ class ProjectLoader {
       if (!whole) return whole.error();
       service = std::move(*whole);
     }
+    --depth_;
     file->erase("include");
     if (!services.is_null()) file->set("services", std::move(services));
     merge_compose(project_.root, std::move(*file));
@@ -87,6 +89,9 @@ class ProjectLoader {
     auto file = read_yaml_document(*text);
     if (!file) return Error{format("{}: {}", path, file.error().message)};
     mark_source(*file, static_cast<int>(project_.files.size()));
+    if (depth_ > 0 && real_path(parent_path(path)) != real_path(parent_path(project_.files.front()))) {
+      project_.from_elsewhere.push_back(static_cast<int>(project_.files.size()));
+    }
     project_.files.push_back(path);
     if (!file->is_map() && !file->is_null()) return at(*file, "a Compose file is a mapping, with the key services");
     const Document& services = (*file)["services"];
@@ -137,6 +142,7 @@ class ProjectLoader {
   ComposeProject& project_;
   std::map<std::string, Document> extended_files_;
   size_t weight_ = 0;
+  int depth_ = 0;  // Above 0, a file that is read was named by another.
 };
 // NOLINTEND(misc-no-recursion)
 
@@ -169,6 +175,18 @@ Strings files_by_default(const std::string& anchor, bool is_folder, const String
 
 std::string ComposeProject::place(const Document& value) const {
   return format("{}:{}", files.at(value.source), value.line);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): documents have a limit on their depth.
+const Document* ComposeProject::moved_path(const Document& within) const {
+  static const Strings kKeysOfPaths = words("build context env_file file path");
+  for (const Document& item : within.items) {
+    const bool is_path = item.text.starts_with('.') || has(kKeysOfPaths, within.is_list() ? within.key : item.key);
+    const bool is_relative = !item.text.empty() && !item.text.starts_with('/') && !contains(item.text, "://");
+    if (is_path && is_relative && has(from_elsewhere, item.source)) return &item;
+    if (const Document* inner = moved_path(item)) return inner;
+  }
+  return nullptr;
 }
 
 Result<ComposeProject> load_compose_project(const Strings& paths, const std::string& env_file, const StringMap& shell) {

@@ -13,9 +13,12 @@ struct ComposeProject {
   Strings files;  // A value's `source` is its file's place here.
   Document root;  // Merged, with `include` and `extends` applied. Variables are not expanded.
   StringMap variables;
+  std::vector<int> from_elsewhere;  // The sources that were included or extended from another folder.
 
   // "compose.yaml:7".
   [[nodiscard]] std::string place(const Document& value) const;
+  // A relative path of such a source, which would lead elsewhere if the project were saved as one file. Or null.
+  [[nodiscard]] const Document* moved_path(const Document& within) const;
 };
 
 // Each path is a file, or "-". One folder, or one file of a usual name, brings its override file along.

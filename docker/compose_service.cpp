@@ -46,8 +46,7 @@ std::string intended_key(const std::string& key) {
 
 // The values of other variables are not expanded: they are often secrets that only the deployment has.
 bool may_choose_gpus(std::string_view setting) {
-  return std::ranges::any_of(words("HSA_ ROCR_ HIP_ CUDA_ NVIDIA_ AMD_ GPU_ ZE_"),
-                             [&](const std::string& prefix) { return setting.starts_with(prefix); });
+  return starts_with_any(setting, words("HSA_ ROCR_ HIP_ CUDA_ NVIDIA_ AMD_ GPU_ ZE_"));
 }
 
 class ServiceReader {

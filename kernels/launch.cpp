@@ -87,10 +87,10 @@ class JobRunner {
                                        const std::string& tag) const {
     Job job = planned_.job;
     job.devices = devices;
+    job.search_path = lookup(planned_.variables.contains("LD_LIBRARY_PATH") ? planned_.variables : subject_.environment,
+                             "LD_LIBRARY_PATH");
     WorkerRun run;
-    ChildSpec spec = child_of_subject(subject_);
-    if (!spec.environment) spec.environment = current_environment();
-    for (const auto& [name, value] : planned_.variables) (*spec.environment)[name] = value;
+    ChildSpec spec = child_of_subject(subject_, planned_.variables);
     spec.argv = {worker};
     spec.input = job_to_json(job);
     spec.timeout = timeout_;

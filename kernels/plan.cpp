@@ -74,6 +74,7 @@ class Planner {
       PlannedJob planned = job_for(Api::OpenCl, icd.path, icd.vendor);
       planned.job.icd = true;
       planned.job.registration = icd.file;
+      if (contains(icd.file, "/")) planned.job.also_loads = {icd.file};
       if (request_.gpus.empty() || !planned.serves.empty()) jobs_.push_back(std::move(planned));
     }
     // A board's vendor often ships a whole libOpenCL, and registers no driver.
@@ -93,6 +94,7 @@ class Planner {
                                    may_have_unlisted_gpu(NodeKind::NvidiaControl);
       if (planned.serves.empty() && !(may_list_device && request_.gpus.empty())) continue;
       planned.job.registration = driver.manifest;
+      planned.job.also_loads = {driver.manifest, driver.path};
       for (KnownGpu& gpu : planned.job.gpus) gpu.wanted = gpu.wanted && !has(only_listed, gpu.id);
       if (!only_listed.empty()) planned.job.other_gpus = false;
       // AMDVLK's layer would hide RADV's devices.

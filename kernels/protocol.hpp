@@ -25,12 +25,15 @@ struct Job {
   Strings libraries;         // Several only to list OpenCL drivers together.
   bool icd = false;          // They are OpenCL drivers, called with no loader between.
   std::string registration;  // For the rows.
+  Strings also_loads;        // What a loader among the libraries goes on to read and load.
+  std::string search_path;   // The subject's LD_LIBRARY_PATH, of which root's worker may have been given less.
   std::vector<KnownGpu> gpus;
   bool other_gpus = true;    // Run GPU devices that are none of `gpus`.
   bool cpus = true;          // Run devices that are no GPUs.
   std::vector<int> devices;  // Only these, by their place in the runtime's list. Default: all.
   size_t threads = 1;
-  GPUREADY_FIELDS(runtime, test, libraries, icd, registration, gpus, other_gpus, cpus, devices, threads)
+  GPUREADY_FIELDS(runtime, test, libraries, icd, registration, also_loads, search_path, gpus, other_gpus, cpus, devices,
+                  threads)
 };
 
 enum class Phase : uint8_t { Waiting, Running, Finished };

@@ -67,7 +67,12 @@ std::optional<PlannedJob> plan_together(const Snapshot& machine, const std::vect
   }
   if (drivers.size() < 2) return std::nullopt;
   const Runtime* loader = first_runtime(machine, Api::OpenCl);
-  return loader == nullptr ? listing_job(drivers, true) : listing_job({loader->path}, false);
+  PlannedJob together = loader == nullptr ? listing_job(drivers, true) : listing_job({loader->path}, false);
+  together.job.also_loads = drivers;
+  for (const Icd& icd : machine.icds) {
+    if (contains(icd.file, "/")) together.job.also_loads.push_back(icd.file);
+  }
+  return together;
 }
 
 Rows judge_together(const Snapshot& machine, const JobRows& together, const Rows& alone, const SmokeRequest& request) {

@@ -15,7 +15,7 @@ struct KernelModule {
 struct ModprobeLine {
   std::string file;
   int number = 0;
-  std::string text;    // As written; of a continued line, its first part.
+  std::string text;    // As Statement::written. Empty if it may not be quoted, or may do more than it seems to.
   std::string verb;    // "blacklist", "install", "options", "alias" or "softdep".
   std::string module;  // With underscores for dashes, as modprobe takes it.
   Strings arguments;
@@ -96,7 +96,7 @@ struct VariableOrigin {
   std::string name;
   std::string file;
   int number = 0;
-  std::string text;  // Empty if the line does anything else too.
+  std::string text;  // Empty unless the line gives this very value, and does nothing else.
   GPUREADY_FIELDS(name, file, number, text)
 };
 

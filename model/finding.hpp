@@ -10,7 +10,7 @@ GPUREADY_ENUM_NAMES(Severity, "error", "warning", "info")
 enum class RepairKind : uint8_t {
   JoinGroup,    // `user` joins the group `content`. If that does not exist it is made, with any gid in `path`.
   WriteFile,    // `path` gets `content`.
-  DisableLine,  // Each line of `path` that equals `content`, trimmed, becomes a comment.
+  DisableLine,  // The statement `content`, which starts on line `line` of `path`, becomes a comment.
   DisableFile,  // `path` is renamed, so that its reader skips it.
   DeviceRules,  // The udev rule file `path` gets `content`, and `nodes` go to the group render at once.
 };
@@ -24,7 +24,8 @@ struct Repair {
   std::string content;
   std::string user;
   Strings nodes;
-  GPUREADY_FIELDS(kind, path, content, user, nodes)
+  int line = 0;
+  GPUREADY_FIELDS(kind, path, content, user, nodes, line)
   bool operator==(const Repair&) const = default;
 };
 
@@ -32,7 +33,9 @@ struct Fix {
   std::string text;
   Strings command;               // To paste. Starts with "sudo" if it needs root.
   std::optional<Repair> repair;  // None for what is risky, such as drivers and boot options: that is only printed.
-  GPUREADY_FIELDS(text, command, repair)
+  std::optional<std::string>
+      still_needed;  // What is left to do once the finding's repairs are applied: "log in again".
+  GPUREADY_FIELDS(text, command, repair, still_needed)
   bool operator==(const Fix&) const = default;
 };
 

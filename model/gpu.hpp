@@ -66,6 +66,14 @@ enum class NodeKind : uint8_t {
 GPUREADY_ENUM_NAMES(NodeKind, "kfd", "render", "card", "nvidia-gpu", "nvidia-control", "nvidia-uvm", "nvidia-optional",
                     "dxg", "board")
 
+// A udev rule that closes a node, and that would win over the project's own.
+struct RivalRule {
+  std::string file;
+  int number = 0;
+  std::string text;  // As Statement::written. Empty if it concerns anything else too, or may not apply.
+  GPUREADY_FIELDS(file, number, text)
+};
+
 // A device node that is there, or that a GPU should have.
 struct Node {
   std::string path;
@@ -81,6 +89,7 @@ struct Node {
   std::string group;   // The gid's name here, if it has one.
   Strings acl;         // Entries beyond the mode, by number: "user:1000:rw-", "group::rw-".
   Strings udev_rules;  // "file: line" for each rule that names it; read only for a node that no group may use.
+  std::vector<RivalRule> rival_rules;
   std::string security_label;
   std::string numbers;         // "major:minor".
   std::string kernel_numbers;  // The same from sysfs, if it says.
@@ -90,7 +99,7 @@ struct Node {
   // The mode of its folder, if the subject may not enter that. A node that could not be seen there is not `present`.
   std::optional<uint32_t> closed_folder_mode;
   GPUREADY_FIELDS(path, kind, gpus, required, present, is_device, on_demand, uid, gid, mode, group, acl, udev_rules,
-                  security_label, numbers, kernel_numbers, open, map, method, closed_folder_mode)
+                  rival_rules, security_label, numbers, kernel_numbers, open, map, method, closed_folder_mode)
 };
 
 }  // namespace gpuready

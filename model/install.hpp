@@ -7,10 +7,12 @@ namespace gpuready {
 // A GPU vendor's package repository that is switched on.
 struct Repository {
   std::string file;
-  std::string line;   // The line that names the release, trimmed.
-  std::string url;    // Without any user name or password.
+  std::string line;   // The address and the suite, for people.
+  std::string url;    // Without credentials or a query; of a mirror, only the part that is the vendor's layout.
   std::string suite;  // apt only.
-  GPUREADY_FIELDS(file, line, url, suite)
+  int url_line = 0;   // The numbers of the lines that hold those two; 0 if a line serves another repository too.
+  int suite_line = 0;
+  GPUREADY_FIELDS(file, line, url, suite, url_line, suite_line)
 };
 
 // ROCm, installed for the whole machine.

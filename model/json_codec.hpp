@@ -88,6 +88,7 @@ Status decode_scalar(const Json& json, T& value) {
     if (!json.is_string()) return mismatch("text", json);
   }
   value = json.get<T>();
+  if constexpr (std::is_same_v<T, std::string>) value = bytes_from_utf8(value);
   return Done{};
 }
 
@@ -114,10 +115,12 @@ Status decode_collection(const Json& json, T& items) {
 template <class T>
 Json encode(const T& value) {
   if constexpr (std::is_same_v<T, Private>) {
-    return value.text;
+    return bytes_as_utf8(value.text);
   } else if constexpr (std::is_enum_v<T>) {
     return name_of(value);
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return bytes_as_utf8(value);
+  } else if constexpr (std::is_arithmetic_v<T>) {
     return value;
   } else if constexpr (codec::Optional<T>) {
     return value ? encode(*value) : Json();

@@ -54,6 +54,13 @@ std::vector<uint32_t> groups_with_access(const Node& node) {
   return groups;
 }
 
+bool is_gpu_group(std::string_view name) {
+  const std::string bare = lower(name);
+  const auto mentions = [&](const std::string& word) { return contains(bare, word); };
+  return has(words("render video graphics drm kfd rocm cuda nvidia mali vglusers"), bare) ||
+         (mentions("gpu") && std::ranges::none_of(words("adm sudo wheel root"), mentions));
+}
+
 std::string describe_ownership(const Node& node) {
   return format("{} is {}:{} {:04o}{}", node.path, node.uid == 0 ? "root" : std::to_string(node.uid),
                 node.group.empty() ? std::to_string(node.gid) : node.group, node.mode,

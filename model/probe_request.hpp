@@ -7,7 +7,8 @@
 namespace gpuready {
 
 struct ProbeRequest {
-  bool quick = true;  // Load no vendor library and start no engine client.
+  bool quick = true;        // Load no vendor library and start no engine client.
+  bool all_health = false;  // Even then, ask NVML, and the journal where /dev/kmsg is closed.
   int timeout_ms = 30'000;
   Strings sections;        // Only these; all if empty. The system, the subject and the GPUs are always read.
   bool open_nodes = true;  // Otherwise nodes are only looked at.
@@ -16,7 +17,8 @@ struct ProbeRequest {
   std::string for_service;
   std::string rocm_path;
   StringMap settings;  // For single sections, such as the folder of the service's state.
-  GPUREADY_FIELDS(quick, timeout_ms, sections, open_nodes, follow_sudo, for_user, for_service, rocm_path, settings)
+  GPUREADY_FIELDS(quick, all_health, timeout_ms, sections, open_nodes, follow_sudo, for_user, for_service, rocm_path,
+                  settings)
 
   [[nodiscard]] std::chrono::milliseconds timeout() const { return std::chrono::milliseconds(timeout_ms); }
 };

@@ -4,6 +4,8 @@
 #include <functional>
 
 #include "base/format.hpp"
+#include "model/permissions.hpp"
+#include "model/private_paths.hpp"
 
 namespace gpuready {
 namespace {
@@ -42,6 +44,7 @@ bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char
 
 // Whole words only, in either letter case: a user named "al" must not change "local".
 std::string replace_word(const std::string& text, const std::string& word, const std::string& substitute) {
+  if (word.empty()) return text;
   const std::string haystack = lower(text);
   std::string result;
   size_t copied = 0;
@@ -54,61 +57,121 @@ std::string replace_word(const std::string& text, const std::string& word, const
   return result.append(text, copied);
 }
 
-// What follows each `marker`, up to one of `stops`, is replaced.
-std::string replace_after(std::string text, std::string_view marker, const char* stops, std::string_view substitute) {
-  for (size_t at = 0; (at = text.find(marker, at)) != std::string::npos; at += substitute.size()) {
-    at += marker.size();
-    text.replace(at, std::min(text.find_first_of(stops, at), text.size()) - at, substitute);
-  }
-  return text;
+bool is_vendors_host(const std::string& host) {
+  static const Strings kDomains =
+      words("radeon.com amd.com nvidia.com intel.com pytorch.org github.com docker.io debian.org ubuntu.com");
+  return host == "mirror" ||
+         std::ranges::any_of(kDomains, [&](const auto& domain) { return ('.' + host).ends_with('.' + domain); });
 }
 
-// Other people's folders, and the accounts and hosts in an engine's address.
-std::string without_locations(std::string text) {
-  for (const char* folders : {"/home/", "/Users/", "/run/media/"})
-    text = replace_after(text, folders, "/:'\" ", "user");
-  for (const char* scheme : {"ssh://", "tcp://"}) text = replace_after(text, scheme, "/'\" ", "remote");
+// An address keeps its scheme, and the rest only at a vendor's public host. A query may be a token anywhere.
+std::string without_addresses(std::string text) {
   for (size_t at = 0; (at = text.find("://", at)) != std::string::npos;) {
     at += 3;
-    const size_t sign = text.substr(0, text.find_first_of("/ ", at)).rfind('@');
-    if (sign != std::string::npos && sign >= at) text.erase(at, sign + 1 - at);
+    const size_t end = std::min(text.find_first_of("'\"` \n", at), text.size());
+    std::string address = text.substr(at, end - at);
+    if (address.empty() || address.starts_with('/')) continue;
+    address.erase(0, address.substr(0, address.find('/')).rfind('@') + 1);
+    text.replace(
+        at, end - at,
+        is_vendors_host(address.substr(0, address.find('/'))) ? address.substr(0, address.find('?')) : "remote");
   }
   return text;
 }
 
 // An account or a host with such a name identifies nobody, and replacing the word would change the facts.
 bool is_common_word(const std::string& word) {
-  static const Strings kCommon = words(
-      "/ root /root user host localhost nobody ubuntu debian fedora arch linux amd nvidia intel arm rocm cuda hip gpu "
-      "render video docker podman ollama dev lib usr opt etc sys bin run cpu ok none mali mesa /bin /dev /tmp "
-      "/usr/sbin");
-  return has(kCommon, word) || std::ranges::none_of(word, [](char letter) { return letter > '9'; });
+  static const Strings kCommon =
+      words("host localhost nobody ubuntu debian fedora arch arm dev sys cpu ok none mali default /usr/sbin");
+  const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
+  if (std::ranges::none_of(word, [](unsigned char letter) { return letter > '9'; })) return true;
+  return has(kCommon, word) || (is_common_name(word) && std::ranges::none_of(word, is_digit));
+}
+
+// The vendors' own, whose names say which runtime a report is about.
+bool is_public_image(std::string name) {
+  static const Strings kPublishers = words("rocm/ nvidia/ nvcr.io/nvidia/ intel/ pytorch/ tensorflow/ ollama/ vllm/");
+  if (name.starts_with("docker.io/")) name.erase(0, name.find('/') + 1);
+  return starts_with_any(name, kPublishers);
 }
 
 class Pseudonyms {
  public:
   explicit Pseudonyms(const Snapshot& snapshot) {
-    const std::string& host = snapshot.system.host_name.text;
-    add(snapshot.subject.home.text, "/home/user");
-    add(snapshot.subject.name.text, "user");
-    add(host, "host");
-    add(host.substr(0, host.find('.')), "host");
+    add_account(snapshot.subject);
+    add_host(snapshot.system.host_name.text);
     for (const Gpu& gpu : snapshot.gpus) add_uuid(gpu.uuid.text, gpu.index);
+    for (const Node& node : snapshot.nodes) {
+      if (node.gid >= kFirstSiteGid) add(node.group, is_gpu_group(node.group) ? "site-gpu" : "site-group");
+    }
+    for (const Build& build : snapshot.workload.builds) {
+      if (build.kind == BuildKind::Image) add_image(build.path);
+    }
+    for (const char* name : {"DOCKER_HOST", "CONTAINER_HOST"}) add_address(lookup(snapshot.subject.environment, name));
+    for (const char* name : {"DOCKER_CONTEXT", "CONTAINER_CONNECTION"}) add(lookup(snapshot.subject.environment, name));
+    for (const Engine& engine : snapshot.containers.engines) {
+      if (engine.endpoint_source.starts_with("context "))
+        add(engine.endpoint_source.substr(engine.endpoint_source.find(' ') + 1));
+    }
   }
 
-  void add(const std::string& secret, const std::string& pseudonym) {
+  // The longest comes first, so that none is left in part.
+  void add(const std::string& secret, const std::string& pseudonym = "redacted") {
     const std::string word = lower(secret);
-    const bool known = std::ranges::any_of(entries_, [&](const Entry& entry) { return contains(word, entry.first); });
-    if (!is_common_word(word) && (!known || pseudonym != "redacted")) entries_.emplace_back(word, pseudonym);
+    if (is_common_word(word) || std::ranges::count(entries_, word, &Entry::first) > 0) return;
+    insert(word, pseudonym);
   }
 
-  [[nodiscard]] std::string apply(std::string text) const {
+  void add_image(const std::string& image) {
+    if (is_public_image(image)) return;
+    add(image, "private-image");
+    if (contains(image, "/")) add_host(image.substr(0, image.find_first_of(":/")));
+  }
+
+  // An address with a scheme is seen to wherever it stands, but its host may be named alone too.
+  void add_address(const std::string& address) {
+    if (address.starts_with("unix://") || address.starts_with('/')) return;
+    std::string host = address.substr(contains(address, "://") ? address.find("://") + 3 : 0);
+    if (!contains(address, "://") && !host.empty()) insert(lower(address), "remote");
+    host.erase(0, host.rfind('@') + 1);
+    add_host(host.substr(0, host.find_first_of(":/")));
+  }
+
+  void learn_paths(const std::string& text) { paths_.learn(text); }
+
+  std::string apply(std::string text) {
+    text = paths_.hide(without_addresses(replace_word(text, home_, "/home/user")));
     for (const auto& [word, pseudonym] : entries_) text = replace_word(text, word, pseudonym);
     return text;
   }
 
  private:
   using Entry = std::pair<std::string, std::string>;
+
+  void insert(const std::string& word, const std::string& pseudonym) {
+    const auto shorter =
+        std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.first.size() < word.size(); });
+    entries_.emplace(shorter, word, pseudonym);
+  }
+
+  void add_host(const std::string& host) {
+    add(host, "host");
+    add(host.substr(0, host.find('.')), "host");
+    if (std::ranges::count(host, '.') > 1) add(host.substr(host.find('.') + 1), "domain");
+  }
+
+  // A directory's account is "first.last@domain" or "DOMAIN\name", and folders are named after any part of that.
+  void add_account(const Subject& subject) {
+    const std::string& name = subject.name.text;
+    if (!is_common_word(lower(subject.home.text))) home_ = lower(subject.home.text);
+    add(name, "user");
+    for (const std::string& part : words(replace_all(replace_all(name, "@", " "), "\\", " "))) add(part, "user");
+    std::string pieces = lower(name.substr(0, name.find('@')));
+    std::ranges::replace_if(pieces, [](unsigned char letter) { return std::ispunct(letter) != 0; }, ' ');
+    for (const std::string& piece : words(pieces)) {
+      if (piece.size() > 3 && !is_common_word(piece)) paths_.forbid(piece);
+    }
+  }
 
   // The pseudonym keeps the shape. NVIDIA's masks may give just the first group of digits.
   void add_uuid(const std::string& uuid, int index) {
@@ -121,6 +184,8 @@ class Pseudonyms {
   }
 
   std::vector<Entry> entries_;
+  std::string home_;
+  PrivatePaths paths_;
 };
 
 // These hold the kernel's and the vendors' words, which a user's name may happen to equal.
@@ -130,19 +195,34 @@ bool is_vocabulary(std::string_view field) {
   return has(kFields, field);
 }
 
+bool is_sentence(std::string_view field) {
+  static const Strings kFields =
+      words("why detail output errors unread udev_rules unreachable malformed summary evidence text");
+  return has(kFields, field);
+}
+
 }  // namespace
 
 Snapshot redacted(Snapshot snapshot) { return redacted(Report{std::move(snapshot)}).snapshot; }
 
-Report redacted(Report report) {
+Report redacted(Report report, const Strings& images) {
   Snapshot& snapshot = report.snapshot;
   Pseudonyms pseudonyms(snapshot);
-  TextWalker collector{[](std::string&, std::string_view) {},
-                       [&](Private& secret) { pseudonyms.add(secret.text, "redacted"); }};
+  for (const std::string& image : images) pseudonyms.add_image(image);
+  const auto collect_private = [&](Private& secret) {
+    pseudonyms.learn_paths(secret.text);
+    if (secret.text.starts_with("GPU-")) return;  // It has a pseudonym of the same shape.
+    if (contains(secret.text, ":")) return pseudonyms.add_address(secret.text);
+    if (!secret.text.starts_with('/')) pseudonyms.add(secret.text);
+  };
+  TextWalker collector{[&](std::string& text, std::string_view field) {
+                         if (!is_sentence(field)) pseudonyms.learn_paths(text);
+                       },
+                       collect_private};
   collector.walk(snapshot, "");
 
   const auto scrub = [&](std::string& text, std::string_view field) {
-    if (!text.empty() && !is_vocabulary(field)) text = without_locations(pseudonyms.apply(text));
+    if (!text.empty() && !is_vocabulary(field)) text = pseudonyms.apply(text);
   };
   TextWalker scrubber{scrub, [&](Private& secret) { scrub(secret.text, ""); }};
   scrubber.walk(snapshot, "");

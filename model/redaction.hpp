@@ -4,9 +4,11 @@
 
 namespace gpuready {
 
-// The same facts with no user name, host name, serial number or secret. Each is replaced alike wherever it appears,
-// so that a mask still names its GPU, and the rules find what they would have found.
+// The same facts with no name of a user, host, image or private folder, no serial number and no secret. Each is
+// replaced alike wherever it appears, so that a mask still names its GPU, and the rules find what they would have
+// found.
 Snapshot redacted(Snapshot snapshot);
-Report redacted(Report report);
+// `images` are those that the findings may name.
+Report redacted(Report report, const Strings& images = {});
 
 }  // namespace gpuready

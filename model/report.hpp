@@ -19,6 +19,7 @@ struct Report {
   Snapshot snapshot;
   Findings findings;  // Folded, with the deepest cause first.
   Verdict verdict = Verdict::Unverified;
+  Findings faults;  // The errors that stop a GPU from computing. They are not folded, so that none hides another.
 };
 
 }  // namespace gpuready

@@ -23,9 +23,10 @@ enum class SmokeCause : uint8_t {
   NotNeeded,    // Skipped: a CPU device, when a GPU ran the kernel.
   NoWorker,     // Skipped: the worker cannot run here, as on musl or an old glibc.
   StillStuck,   // Timed out: the last worker on this GPU has not died, so no other was started.
+  Untrusted,    // Skipped: root would have loaded what another user can write.
 };
 GPUREADY_ENUM_NAMES(SmokeCause, "none", "error", "wrong-result", "out-of-memory", "busy", "no-device", "unsupported",
-                    "not-needed", "no-worker", "still-stuck")
+                    "not-needed", "no-worker", "still-stuck", "untrusted")
 
 inline constexpr std::string_view kVectorSquare = "vector_square";
 // Lists the devices of every OpenCL driver in one process, as programs do. It runs no kernel.
@@ -34,6 +35,8 @@ inline constexpr std::string_view kAllIcds = "all_icds";
 // The keys of `hindrances`.
 inline constexpr const char* kTemporaryFolder = "temporary_folder";
 inline constexpr const char* kAddressSpace = "address_space";
+inline constexpr const char* kProcessLimit = "process_limit";
+inline constexpr const char* kFileServer = "file_server";
 
 // One test on one device, or a runtime that got no further than loading or listing. Every OpenCL platform and every
 // Vulkan driver that loads has at least one row.
@@ -66,6 +69,11 @@ struct SmokeResult {
   // It crashed or hung before any device was opened.
   [[nodiscard]] bool died_listing() const {
     return (status == SmokeStatus::Crashed || status == SmokeStatus::TimedOut) && stage <= Stage::Enumerate;
+  }
+  // It ran out of time on files, which says nothing of the GPU.
+  [[nodiscard]] bool waited_for_files() const {
+    const bool loading = stage == Stage::Load && cause != SmokeCause::StillStuck && registration.empty();
+    return status == SmokeStatus::TimedOut && (loading || (stage <= Stage::Build && hindrances.contains(kFileServer)));
   }
   // For kAllIcds. A loader that cannot be opened is another fault.
   [[nodiscard]] bool shows_conflict() const { return died_listing() || (went_wrong() && stage == Stage::Enumerate); }

@@ -8,6 +8,8 @@ namespace {
 void merge_card(const CardMemory& more, CardMemory& card) {
   card.cleared_through = std::max(card.cleared_through, more.cleared_through);
   card.passed_after = std::max(card.passed_after, more.passed_after);
+  card.has_passed = card.has_passed || more.has_passed;
+  for (const auto& [id, moment] : more.ended_at) card.ended_at[id] = std::max(card.ended_at[id], moment);
   if (card.name.empty()) card.name = more.name;
   if (more.cleared_at > card.cleared_at) {
     card.cleared_at = more.cleared_at;
@@ -20,20 +22,25 @@ void merge_card(const CardMemory& more, CardMemory& card) {
   }
 }
 
+bool is_over(const RememberedFault& fault, const CardMemory& card) {
+  const auto ended = card.ended_at.find(fault.finding.id);
+  return fault.noticed_at < card.cleared_at || (ended != card.ended_at.end() && fault.noticed_at < ended->second);
+}
+
 }  // namespace
 
 void merge_state(const HealthState& more, HealthState& state) {
   for (const auto& [name, card] : more.cards) merge_card(card, state.cards.try_emplace(name, card).first->second);
-  std::vector<HardFault> faults = std::exchange(state.faults, {});
+  std::vector<RememberedFault> faults = std::exchange(state.faults, {});
   append(faults, more.faults);
-  const auto order = [](const HardFault& fault) {
+  const auto order = [](const RememberedFault& fault) {
     return std::tuple(fault.noticed_at, fault.card(), fault.finding.id);
   };
   std::ranges::stable_sort(faults, {}, order);
-  for (HardFault& fault : faults) {
+  for (RememberedFault& fault : faults) {
     const auto card = state.cards.find(fault.card());
-    const bool cleared = card != state.cards.end() && fault.noticed_at < card->second.cleared_at;
-    const bool known = std::ranges::any_of(state.faults, [&](const HardFault& older) {
+    const bool cleared = card != state.cards.end() && is_over(fault, card->second);
+    const bool known = std::ranges::any_of(state.faults, [&](const RememberedFault& older) {
       return older.finding.id == fault.finding.id && older.card() == fault.card();
     });
     if (!cleared && !known) state.faults.push_back(std::move(fault));

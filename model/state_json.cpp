@@ -13,7 +13,8 @@ std::string state_to_json(const HealthState& state, const std::string& boot_id) 
 
 Result<HealthState> state_from_json(std::string_view text, const std::string& boot_id) {
   const auto json = parse_json(text);
-  if (!json) return Error{json.error().message, EBADMSG};
+  // The parser's message quotes the text, and the service's account could have linked this file to one of root's.
+  if (!json) return Error{"not valid JSON", EBADMSG};
   const auto stored = json->find("state_format");
   if (stored == json->end() || !stored->is_number_integer()) return Error{"not a gpuready state file", EBADMSG};
   if (*stored > kStateFormat) {
@@ -24,6 +25,10 @@ Result<HealthState> state_from_json(std::string_view text, const std::string& bo
   HealthState state;
   if (json->value("boot_id", Json()) != Json(boot_id)) return state;
   if (const Status read = decode(*json, state); !read) return Error{read.error().message, EBADMSG};
+  // Root must not apply what that account has written.
+  for (RememberedFault& fault : state.faults) {
+    for (Fix& fix : fault.finding.fix) fix.repair.reset();
+  }
   return state;
 }
 

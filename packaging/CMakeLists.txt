@@ -18,7 +18,7 @@ gpuready_generated(completions.fish fish/vendor_completions.d/gpuready.fish comp
 gpuready_generated(completions.zsh zsh/vendor-completions/_gpuready completions zsh)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completions.zsh DESTINATION share/zsh/site-functions RENAME _gpuready)
 
-install(FILES ../LICENSE ../NOTICE ../README.md DESTINATION share/doc/gpuready)
+install(FILES ../CHANGELOG.md ../LICENSE ../NOTICE ../README.md DESTINATION share/doc/gpuready)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/gpuready)
 
 set(CPACK_PACKAGE_CONTACT "The gpuready project")

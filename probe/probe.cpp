@@ -5,10 +5,10 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/trust.hpp"
 #include "base/version.hpp"
 #include "model/json.hpp"
 #include "probe/protocol.hpp"
-#include "probe/variables.hpp"
 
 namespace gpuready {
 namespace {
@@ -22,6 +22,7 @@ class FactReceiver {
     using namespace probe_protocol;
     if (line.starts_with(kBegin)) append(pending_, words(line.substr(kBegin.size())));
     if (line.starts_with(kFacts)) merge(line.substr(kFacts.size()));
+    if (line.starts_with(kStuck)) add_once(stuck_, std::string(line.substr(kStuck.size())));
     if (line.starts_with(kRefused)) refusal_ = line.substr(kRefused.size());
     return line == kDone || !refusal_.empty() ? AfterMessage::Finish : AfterMessage::Wait;
   }
@@ -32,6 +33,9 @@ class FactReceiver {
     const Reason reason = child.ending == ChildResult::Ending::TimedOut ? Reason::TimedOut : Reason::Crashed;
     for (const std::string& section : pending_) {
       snapshot_.unchecked.push_back({section, reason, trim(format("the probe {} {}", child.describe(), child.err))});
+    }
+    for (const std::string& path : pending_.empty() ? Strings{} : stuck_) {
+      snapshot_.unchecked.push_back({path, Reason::TimedOut, path + " did not answer in time"});
     }
     std::ranges::sort(snapshot_.unchecked, {}, &Unchecked::what);
     snapshot_.version = product_version();
@@ -49,13 +53,15 @@ class FactReceiver {
 
   Snapshot snapshot_;
   Strings pending_{probe_protocol::kCoreSection};
+  Strings stuck_;
   std::string refusal_;
 };
 
 // The static helper is its own probe, because the dynamic one may not load in an image.
 Result<Strings> probe_command() {
-  const std::string self = read_link("/proc/self/exe").value_or("");
-  if (base_name(self).starts_with("gpuready-access")) return Strings{"/proc/self/exe", "probe"};
+  const std::string self = own_executable();
+  if (base_name(self).starts_with("gpuready-access"))
+    return Strings{exists("/proc/self") ? "/proc/self/exe" : self, "probe"};
   const auto helper = helper_path("gpuready-probe");
   if (!helper) return helper.error();
   return Strings{*helper};
@@ -68,22 +74,26 @@ Result<Snapshot> probe_machine(const ProbeRequest& request) {
   if (!command) return command.error();
   FactReceiver receiver;
   return receiver.finish(run_child({.argv = *command,
+                                    .environment = current_environment(),
                                     .input = request_to_json(request),
                                     .timeout = request.timeout() + kReportingGrace,
                                     .on_message = [&](std::string_view line) { return receiver.receive(line); },
                                     .tag = "probe"}));
 }
 
-ChildSpec child_of_subject(const Subject& subject) {
-  StringMap environment = current_environment();
-  if (subject.kind == SubjectKind::Caller) return {.environment = environment};
-
-  std::erase_if(environment,
-                [](const auto& entry) { return bears_on_gpus(entry.first) && entry.first != "LD_PRELOAD"; });
+ChildSpec child_of_subject(const Subject& subject, StringMap more_variables) {
+  StringMap environment = std::move(more_variables);
   environment.insert(subject.environment.begin(), subject.environment.end());
+  if (subject.kind == SubjectKind::Caller) {
+    environment.merge(current_environment());
+    return {.environment = guarded_environment(environment)};
+  }
   environment["HOME"] = subject.home.text;
   environment["USER"] = subject.name.text;
-  ChildSpec spec{.environment = environment};
+  environment.emplace("PATH", "/usr/local/bin:/usr/bin:/bin");
+  // Nothing else of the caller's: a preload holds no secret, and some machines reach their GPU only through one.
+  if (const auto preload = variable("LD_PRELOAD")) environment.emplace("LD_PRELOAD", *preload);
+  ChildSpec spec{.environment = subject.uid == 0 ? guarded_environment(environment) : environment};
   if (::geteuid() == 0) spec.credentials = Credentials{subject.uid, subject.gid, subject.groups};
   return spec;
 }

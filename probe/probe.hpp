@@ -12,6 +12,6 @@ namespace gpuready {
 Result<Snapshot> probe_machine(const ProbeRequest& request);
 
 // A child that runs as the subject would: with its variables and, if the caller is root, its uid and groups.
-ChildSpec child_of_subject(const Subject& subject);
+ChildSpec child_of_subject(const Subject& subject, StringMap more_variables = {});
 
 }  // namespace gpuready

@@ -1,8 +1,11 @@
 #include "probe/section.hpp"
 
-#include "base/child.hpp"
+#include <unistd.h>
 
 #include <cerrno>
+#include <future>
+
+#include "base/child.hpp"
 
 namespace gpuready {
 namespace {
@@ -20,8 +23,8 @@ std::chrono::milliseconds ProbeInput::time_left() const {
   return std::max(milliseconds(0), std::chrono::floor<milliseconds>(deadline - std::chrono::steady_clock::now()));
 }
 
-Section::Section(const char* section_name, Strings filled_members, Reader reader)
-    : name(section_name), members(std::move(filled_members)), read(reader) {
+Section::Section(const char* section_name, Strings filled_members, Reader reader, Rights reader_rights)
+    : name(section_name), members(std::move(filled_members)), read(reader), rights(reader_rights) {
   all_sections().push_back(this);
 }
 
@@ -37,6 +40,17 @@ void note_unread(Snapshot& out, const std::string& what, const Error& error, Str
 
 bool become_subject(const Subject& subject) {
   return subject.kind == SubjectKind::Caller || become({subject.uid, subject.gid, subject.groups});
+}
+
+bool read_as_subject(const Subject& subject, const std::function<void()>& read) {
+  const auto attempt = [&] {
+    const bool may_read = ::geteuid() != 0 || become_subject(subject);
+    if (may_read) read();
+    return may_read;
+  };
+  // Another's credentials cannot be taken back, so they get a thread of their own.
+  const bool changes_rights = ::geteuid() == 0 && subject.kind != SubjectKind::Caller;
+  return changes_rights ? std::async(std::launch::async, attempt).get() : attempt();
 }
 
 }  // namespace gpuready

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/result.hpp"
 #include "model/probe_request.hpp"
 #include "model/snapshot.hpp"
@@ -20,11 +22,15 @@ struct ProbeInput {
 struct Section {
   using Reader = void (*)(const ProbeInput& in, Snapshot& out);
 
-  Section(const char* section_name, Strings filled_members, Reader reader);
+  // What the subject's variables or home lead to is read with the subject's rights, so root quotes no more of it.
+  enum class Rights : uint8_t { Caller, Subject };
+
+  Section(const char* section_name, Strings filled_members, Reader reader, Rights reader_rights = Rights::Caller);
 
   std::string name;
   Strings members;
   Reader read;
+  Rights rights;
 };
 
 std::vector<const Section*>& all_sections();
@@ -34,5 +40,8 @@ void note_unread(Snapshot& out, const std::string& what, const Error& error, Str
 
 // Whether the calling thread now acts as the subject. For another than the caller it needs root, and is for good.
 bool become_subject(const Subject& subject);
+
+// Runs `read` with the subject's rights; a caller other than root keeps its own. False if root cannot take them.
+bool read_as_subject(const Subject& subject, const std::function<void()>& read);
 
 }  // namespace gpuready

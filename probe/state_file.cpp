@@ -2,14 +2,18 @@
 
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "base/trust.hpp"
 #include "model/state_json.hpp"
 
 namespace gpuready {
 
 std::string user_state_folder() {
-  const std::string chosen = variable("XDG_STATE_HOME").value_or("");
+  // Under `sudo -E` these variables are another user's, whose word root does not take.
+  const StringMap own = guarded_environment(
+      {{"XDG_STATE_HOME", variable("XDG_STATE_HOME").value_or("")}, {"HOME", variable("HOME").value_or("")}});
+  const std::string chosen = lookup(own, "XDG_STATE_HOME");
   if (chosen.starts_with('/')) return chosen + "/gpuready";
-  const std::string home = variable("HOME").value_or("");
+  const std::string home = lookup(own, "HOME");
   return home.starts_with('/') ? home + "/.local/state/gpuready" : "";
 }
 

@@ -4,9 +4,7 @@
 
 namespace gpuready {
 
-// Whether a variable bears on GPUs or on finding libraries. One that may hold a secret never does.
-bool bears_on_gpus(std::string_view name);
-
+// Only the variables that are known to bear on GPUs or on finding libraries, and to hold no secret.
 StringMap gpu_variables(StringMap environment);
 
 }  // namespace gpuready

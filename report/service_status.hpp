@@ -11,7 +11,7 @@ enum class Condition : uint8_t {
   Unhealthy,
   Starting,    // There is no result yet.
   Stale,       // The last whole result is too old.
-  Unverified,  // A kernel is required, and none has passed.
+  Unverified,  // A kernel is required, and has not passed in this boot.
 };
 GPUREADY_ENUM_NAMES(Condition, "healthy", "unhealthy", "starting", "stale", "unverified")
 
@@ -26,7 +26,9 @@ struct Health {
   Strings gpus;      // Those that they stop.
   Strings warnings;  // The ids of the other errors, and of warnings.
   std::string summary;
-  GPUREADY_FIELDS(healthy, status, verdict, verified, age_seconds, ids, gpus, warnings, summary)
+  bool drain = false;       // There is evidence that GPU jobs would fail here, and not only the service's own kernel.
+  bool lacks_gpus = false;  // The machine has none, or some that await their driver.
+  GPUREADY_FIELDS(healthy, status, verdict, verified, age_seconds, ids, gpus, warnings, summary, drain)
 };
 
 enum class Happening : uint8_t { Health, Raised, Resolved, KernelLog, KernelRun, GpuAdded, GpuRemoved };

@@ -6,9 +6,8 @@ namespace gpuready {
 namespace {
 
 bool has_error_on(const Findings& findings, const Gpu& gpu) {
-  return std::ranges::any_of(findings, [&](const Finding& finding) {
-    return finding.severity == Severity::Error && has(finding.gpus, gpu.id);
-  });
+  return std::ranges::any_of(
+      findings, [&](const Finding& finding) { return stops_compute(finding, {}) && has(finding.gpus, gpu.id); });
 }
 
 // A GPU with an error of its own is accounted for, bound or not.
@@ -19,7 +18,7 @@ void check_gpu_count(const Snapshot& machine, size_t expected, Findings& finding
     if (gpu.bound() || has_error_on(findings, gpu)) add_once(cards, gpu.card());
   }
   for (const Finding& finding : findings) {
-    if (finding.id != "gpu-lost") continue;
+    if (finding.id != "gpu-lost" || finding.severity != Severity::Error) continue;
     for (const std::string& id : finding.gpus) add_once(cards, id.substr(0, id.find('/')));
   }
   if (cards.size() >= expected || !machine.checked("gpus")) return;
@@ -47,7 +46,15 @@ std::optional<std::string> runtime_shortfall(const Snapshot& machine, Api api) {
 
 void check_required_runtime(const Snapshot& machine, Api api, Findings& findings) {
   const auto shortfall = runtime_shortfall(machine, api);
-  if (!shortfall || !machine.checked("runtimes")) return;
+  // It may be in a folder that did not answer.
+  const bool searched =
+      machine.checked("runtimes") && std::ranges::none_of(machine.unchecked, [](const Unchecked& gap) {
+        return gap.reason == Reason::TimedOut && contains(gap.why, "on PATH");
+      });
+  const bool was_tried = std::ranges::none_of(machine.smoke, [&](const SmokeResult& row) {
+    return row.runtime == api && (row.cause == SmokeCause::Untrusted || row.cause == SmokeCause::NoWorker);
+  });
+  if (!shortfall || !searched || !was_tried) return;
   Finding missing{.id = "runtime-missing",
                   .summary = format("The runtime {} is required, but {}.", name_of(api), *shortfall),
                   .evidence = {"--require-runtime " + name_of(api)},

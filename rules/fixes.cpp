@@ -28,7 +28,20 @@ std::string sed_literal(std::string_view text) {
   return escaped;
 }
 
+// A user's own file may be a link to one of root's, so root is never told to write it.
+Fix file_fix(std::string text, const Strings& command, const Repair& repair) {
+  if (!is_system_file(repair.path)) return {std::move(text), command};
+  Fix fix{std::move(text), {"sudo"}, repair};
+  append(fix.command, command);
+  return fix;
+}
+
 }  // namespace
+
+bool is_system_file(const std::string& path) {
+  static const Strings kFolders = words("/etc/ /usr/ /lib/ /opt/ /run/modprobe.d/ /run/udev/");
+  return !contains(path, "/../") && starts_with_any(path, kFolders);
+}
 
 PackageManager package_manager(const System& system) {
   static constexpr std::pair<std::string_view, PackageManager> kByName[] = {
@@ -62,28 +75,34 @@ Fix unset_fix(std::string text, const Strings& names) {
   return {.text = std::move(text), .command = command};
 }
 
+Fix edit_file_fix(std::string text, const std::string& path) {
+  return {.text = std::move(text), .command = is_system_file(path) ? Strings{"sudoedit", path} : Strings{}};
+}
+
 Fix write_file_fix(std::string text, const std::string& path, const Strings& file_lines) {
   const bool echo_is_enough =
       file_lines.size() == 1 && !contains(file_lines[0], "\\") && !file_lines[0].starts_with('-');
-  std::string script = format("mkdir -p {} && {} {} > {}", shell_quote(parent_path(path)),
-                              echo_is_enough ? "echo" : "printf '%s\\n'", shell_join(file_lines), shell_quote(path));
+  std::string script = format("mkdir -p {} && {} {} > {}", script_quote(parent_path(path)),
+                              echo_is_enough ? "echo" : "printf '%s\\n'", script_join(file_lines), script_quote(path));
   if (path.starts_with("/etc/ld.so.conf")) script += " && ldconfig";
   if (path.starts_with("/etc/systemd/")) script += " && systemctl daemon-reload";
-  return {.text = std::move(text),
-          .command = {"sudo", "sh", "-c", script},
-          .repair = Repair{.kind = RepairKind::WriteFile, .path = path, .content = join(file_lines, "\n") + '\n'}};
+  return file_fix(std::move(text), {"sh", "-c", script},
+                  {.kind = RepairKind::WriteFile, .path = path, .content = join(file_lines, "\n") + '\n'});
 }
 
-Fix disable_line_fix(std::string text, const std::string& path, const std::string& line) {
-  return {.text = std::move(text),
-          .command = {"sudo", "sed", "-i", format("s/^\\s*{}\\s*$/# &/", sed_literal(trim(line))), path},
-          .repair = Repair{.kind = RepairKind::DisableLine, .path = path, .content = trim(line)}};
+Fix disable_line_fix(std::string text, const std::string& path, int line, const std::string& statement) {
+  // Each line is changed only if it still says the same.
+  Strings steps;
+  for (const std::string& row : split(statement, '\n')) {
+    steps.push_back(format("{}s/^\\s*{}\\s*$/# &/", line + std::ssize(steps), sed_literal(row)));
+  }
+  return file_fix(std::move(text), {"sed", "-i", "--follow-symlinks", join(steps, "; "), path},
+                  {.kind = RepairKind::DisableLine, .path = path, .content = statement, .line = line});
 }
 
 Fix disable_file_fix(std::string text, const std::string& path) {
-  return {.text = std::move(text),
-          .command = {"sudo", "mv", path, path + ".disabled"},
-          .repair = Repair{.kind = RepairKind::DisableFile, .path = path}};
+  return file_fix(std::move(text), {"mv", path, path + ".disabled", "-i"},
+                  {.kind = RepairKind::DisableFile, .path = path});
 }
 
 }  // namespace gpuready

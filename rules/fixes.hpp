@@ -24,9 +24,13 @@ Fix remove_fix(const System& system, std::string text, const Packages& packages)
 Fix export_fix(std::string text, const std::string& name, const std::string& value);
 Fix unset_fix(std::string text, const Strings& names);
 
-// `gpuready fix` can apply these.
+bool is_system_file(const std::string& path);
+// To be done by hand, in an editor.
+Fix edit_file_fix(std::string text, const std::string& path);
+
+// `gpuready fix` can apply these. For a file that is not the system's they are printed, and without sudo.
 Fix write_file_fix(std::string text, const std::string& path, const Strings& file_lines);
-Fix disable_line_fix(std::string text, const std::string& path, const std::string& line);
+Fix disable_line_fix(std::string text, const std::string& path, int line, const std::string& statement);
 Fix disable_file_fix(std::string text, const std::string& path);
 
 }  // namespace gpuready

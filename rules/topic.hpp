@@ -25,6 +25,8 @@ struct Page {
   bool consequence = false;
   // False for a fault of something beside the GPU, such as a CDI file or a repository. It drains no node.
   bool stops_compute = true;
+  // It keeps one driver from loading, and so explains no failure on a GPU, which another driver reached.
+  bool of_one_driver = false;
 };
 
 // Pure: no I/O. Findings with the same id and summary are merged afterwards, so a rule may report GPU by GPU.
@@ -39,5 +41,8 @@ struct Topic {
 const std::vector<Page>& all_pages();
 const Page* find_page(std::string_view id);
 Findings apply_rules(const Snapshot& machine);
+
+// Whether this finding is an error that stops a GPU from computing, which makes a machine unhealthy.
+bool stops_compute(const Finding& finding, const Policy& policy);
 
 }  // namespace gpuready

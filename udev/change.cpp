@@ -32,6 +32,16 @@ Status edit_file(const std::string& path, const Edit& edit) {
   return edited == *text ? Done{} : replace_file(path, edited);
 }
 
+Status disable_statement(const Change& change) {
+  const auto text = read_regular_file(change.path);
+  if (!text) return text.error().absent() ? Status(Done{}) : text.error();
+  const auto edited = with_statement_disabled(*text, change.line, change.text);
+  // A change with no line is from an interrupted run of an older release. The next round plans it afresh.
+  if (!edited && change.line > 0)
+    return Error{format("{} was changed by someone else, and is left as it is", change.path)};
+  return edited.value_or(*text) == *text ? Done{} : replace_file(change.path, edited.value_or(*text));
+}
+
 // Under the lock that useradd, gpasswd and PAM take.
 Status edit_accounts(const std::string& path, const Edit& edit) {
   if (::lckpwdf() != 0) return system_error("locking the account files", errno);
@@ -73,25 +83,23 @@ Status take_node_back(const Change& change) {
   return outcome_of(::chown(change.path.c_str(), -1, change.old_gid), change.path);
 }
 
-// A write that was killed leaves its draft behind.
+}  // namespace
+
 void remove_drafts_beside(const std::string& path) {
   for (const std::string& draft : glob_paths(glob_escape(parent_path(path)) + "/.gpuready-??????")) {
     ::unlink(draft.c_str());
   }
 }
 
-}  // namespace
-
 Status apply_change(const Change& change) {
   const std::string& path = change.path;
-  remove_drafts_beside(path);
   switch (change.kind) {
     case ChangeKind::MakeFolder:
       return make_directories(path);
     case ChangeKind::WriteFile:
       return exchange_content(path, change.before, change.text);
     case ChangeKind::DisableLine:
-      return edit_file(path, [&](const std::string& text) { return with_line_disabled(text, change.text); });
+      return disable_statement(change);
     case ChangeKind::DisableFile:
       return move_file(path, change.moved_to);
     case ChangeKind::AddGroup:
@@ -106,7 +114,6 @@ Status apply_change(const Change& change) {
 
 Status revert_change(const Change& change) {
   const std::string& path = change.path;
-  remove_drafts_beside(path);
   switch (change.kind) {
     case ChangeKind::MakeFolder:
       ::rmdir(path.c_str());  // It stays if others have put files in it.
@@ -114,7 +121,7 @@ Status revert_change(const Change& change) {
     case ChangeKind::WriteFile:
       return exists(path) ? exchange_content(path, change.text, change.before) : Done{};
     case ChangeKind::DisableLine:
-      return edit_file(path, [&](const std::string& text) { return with_line_enabled(text, change.text); });
+      return edit_file(path, [&](const std::string& text) { return with_statement_enabled(text, change.text); });
     case ChangeKind::DisableFile:
       return move_file(change.moved_to, path);
     case ChangeKind::AddGroup:

@@ -14,7 +14,7 @@ GPUREADY_ENUM_NAMES(ChangeKind, "make-folder", "write-file", "disable-line", "di
 struct Change {
   ChangeKind kind = ChangeKind::WriteFile;
   std::string path;                   // For AddGroup and AddMember, /etc/group or /etc/gshadow.
-  std::string text;                   // The new content; the line to disable; the new group's line.
+  std::string text;                   // The new content; the statement to disable; the new group's line.
   std::optional<std::string> before;  // What WriteFile replaces.
   std::string group;
   std::string user;
@@ -22,11 +22,15 @@ struct Change {
   uint32_t old_gid = 0;  // The node's.
   uint32_t old_mode = 0;
   bool finished = false;
-  GPUREADY_FIELDS(kind, path, text, before, group, user, moved_to, old_gid, old_mode, finished)
+  int line = 0;  // Where that statement starts.
+  GPUREADY_FIELDS(kind, path, text, before, group, user, moved_to, old_gid, old_mode, finished, line)
   bool operator==(const Change&) const = default;
 };
 
 using Changes = std::vector<Change>;
+
+// A write that was killed leaves its draft behind.
+void remove_drafts_beside(const std::string& path);
 
 Status apply_change(const Change& change);
 // It refuses to overwrite what someone else has written since.

@@ -11,7 +11,7 @@ std::string describe_apply(const Change& change) {
       return format("{} {}: {}", change.before ? "replace" : "write", change.path,
                     join(lines(trim(change.text)), "; "));
     case ChangeKind::DisableLine:
-      return format("comment out '{}' in {}", change.text, change.path);
+      return format("comment out '{}' in {}", replace_all(change.text, "\n", " "), change.path);
     case ChangeKind::DisableFile:
       return format("rename {} to {}", change.path, change.moved_to);
     case ChangeKind::AddGroup:
@@ -31,7 +31,7 @@ std::string describe_revert(const Change& change) {
     case ChangeKind::WriteFile:
       return format("{} {}", change.before ? "put back the earlier" : "remove", change.path);
     case ChangeKind::DisableLine:
-      return format("put back '{}' in {}", change.text, change.path);
+      return format("put back '{}' in {}", replace_all(change.text, "\n", " "), change.path);
     case ChangeKind::DisableFile:
       return format("rename {} to {}", change.moved_to, change.path);
     case ChangeKind::AddGroup:

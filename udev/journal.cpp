@@ -7,21 +7,18 @@
 #include <cerrno>
 
 #include "base/child.hpp"
-#include "base/environment.hpp"
 #include "base/format.hpp"
+#include "base/patience.hpp"
 #include "udev/journal_format.hpp"
 
 namespace gpuready {
 namespace {
 
-constexpr std::chrono::seconds kReloadTimeout{120};
-
 std::string journal_path(const std::string& folder) { return folder + "/journal.json"; }
 
 void run_reloads(const Changes& changes, std::vector<Error>& failures) {
-  for (Strings command : reload_commands(changes)) {
-    command[0] = find_program(command[0]).value_or(command[0]);
-    const ChildResult child = run_child({.argv = command, .timeout = kReloadTimeout});
+  for (const Strings& command : reload_commands(changes)) {
+    const ChildResult child = run_child({.argv = command, .timeout = 4 * patience()});
     if (child.succeeded()) continue;
     failures.push_back({trim(format("`{}` {} {}", shell_join(command), child.describe(), child.err))});
   }
@@ -47,6 +44,7 @@ Result<Journal> Journal::open(const std::string& folder) {
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return Error{"another gpuready fix is running"};
   auto changes = read_journal(folder);
   if (!changes) return changes.error();
+  for (const Change& change : *changes) remove_drafts_beside(change.path);
   return Journal(folder, std::move(lock), std::move(*changes));
 }
 
@@ -56,10 +54,10 @@ Status Journal::save() const {
   return ::unlink(path.c_str()) == 0 || errno == ENOENT ? Status(Done{}) : system_error(path, errno);
 }
 
-std::vector<Error> Journal::apply(const Changes& changes) {
+Result<std::vector<Error>> Journal::apply(const Changes& changes) {
   const Changes earlier = changes_;
   for (const Change& change : changes) add_once(changes_, change);
-  if (const Status saved = save(); !saved) return {saved.error()};
+  if (const Status saved = save(); !saved) return saved.error();
 
   std::vector<Error> failures;
   for (const Change& change : changes) {
@@ -75,10 +73,12 @@ std::vector<Error> Journal::apply(const Changes& changes) {
   return failures;
 }
 
-std::vector<Error> Journal::revert_all() {
+Result<std::vector<Error>> Journal::revert_all() {
   // A later `fix` must not finish what this undo is taking back.
-  for (Change& change : changes_) change.finished = true;
-  if (const Status saved = save(); !saved) return {saved.error()};
+  if (!std::ranges::all_of(changes_, &Change::finished)) {
+    for (Change& change : changes_) change.finished = true;
+    if (const Status saved = save(); !saved) return saved.error();
+  }
 
   std::vector<Error> failures;
   Changes kept;

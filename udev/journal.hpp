@@ -18,9 +18,9 @@ class Journal {
   // Fails while another process has it open.
   static Result<Journal> open(const std::string& folder);
 
-  // Each goes on past a step that fails, and returns the failures.
-  std::vector<Error> apply(const Changes& changes);
-  std::vector<Error> revert_all();
+  // Each goes on past a step that fails, and returns the failures. It fails itself if it has changed nothing.
+  Result<std::vector<Error>> apply(const Changes& changes);
+  Result<std::vector<Error>> revert_all();
 
  private:
   Journal(std::string folder, FileDescriptor lock, Changes changes);

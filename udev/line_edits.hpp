@@ -1,12 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace gpuready {
 
-// Makes a comment of each line that equals `line` once trimmed. The comment is marked, so that the reverse restores
-// those bytes and no others, whatever else was edited between the two.
-std::string with_line_disabled(const std::string& text, const std::string& line);
-std::string with_line_enabled(const std::string& text, const std::string& line);
+// Makes comments of the statement's lines, which start at `line`. Nothing if the text has something else there.
+// The comments are marked, so that the reverse restores those bytes and no others, wherever they have moved since.
+std::optional<std::string> with_statement_disabled(const std::string& text, int line, const std::string& statement);
+std::string with_statement_enabled(const std::string& text, const std::string& statement);
 
 }  // namespace gpuready

@@ -6,8 +6,9 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/trust.hpp"
 #include "udev/group_file.hpp"
-#include "udev/line_edits.hpp"
+#include "udev/safety.hpp"
 
 namespace gpuready {
 namespace {
@@ -18,21 +19,12 @@ constexpr const char* kRenderGroup = "render";
 
 // Paths come partly from the judged user's variables. Root must neither write where that user can, nor make every
 // program load code from there.
-Status require_root_only(const std::string& path) {
-  for (std::string place : {path, real_path(path)}) {
-    for (; place.size() > 1; place = parent_path(place)) {
-      struct stat status{};
-      if (::stat(place.c_str(), &status) != 0) continue;
-      const bool shared = (status.st_mode & S_IWOTH) != 0 || ((status.st_mode & S_IWGRP) != 0 && status.st_gid != 0);
-      if (status.st_uid != 0 || shared) return Error{format("users other than root can write to {}", place)};
-    }
-  }
-  return Done{};
-}
-
 Result<Changes> plan_write(const std::string& path, const std::string& content) {
   for (const std::string& line : lines(content)) {
-    if (const Status safe = line.starts_with('/') ? require_root_only(line) : Done{}; !safe) return safe.error();
+    if (!line.starts_with('/')) continue;
+    if (const Status safe = require_root_only(line); !safe) return safe.error();
+    const bool on_linker_path = path.starts_with("/etc/ld.so.conf");
+    if (const Status safe = on_linker_path ? require_nothing_shadowed(line) : Done{}; !safe) return safe.error();
   }
   const auto before = read_regular_file(path);
   if (!before && !before.error().absent()) return before.error();
@@ -48,8 +40,8 @@ Result<Changes> plan_write(const std::string& path, const std::string& content) 
 Result<Changes> plan_disable_line(const Repair& repair) {
   const auto text = read_regular_file(repair.path);
   if (!text) return text.error();
-  if (with_line_disabled(*text, repair.content) == *text) return Changes{};
-  return Changes{{.kind = ChangeKind::DisableLine, .path = repair.path, .text = repair.content}};
+  if (const Status safe = require_rest_unchanged(repair, *text); !safe) return safe.error();
+  return Changes{{.kind = ChangeKind::DisableLine, .path = repair.path, .text = repair.content, .line = repair.line}};
 }
 
 Changes plan_disable_file(const std::string& path) {
@@ -72,6 +64,7 @@ Result<Changes> plan_join(const Repair& repair) {
   if (!gid) gid = parse_unsigned(repair.path);
   if (!gid) gid = unused_system_gid();
   if (!gid) return Error{"no system gid is free"};
+  if (const Status safe = require_only_gpu_rights(group, static_cast<uint32_t>(*gid)); !safe) return safe.error();
 
   // The group file is changed last and undone first, so that a half-made group is still seen as new.
   Changes changes;
@@ -150,6 +143,9 @@ RepairPlan plan_repairs(const Findings& findings, const Changes& journalled) {
       append(wanted, changes.value_or({}));
     }
     add_item(plan, finding.summary, wanted);
+    for (const Fix& fix : finding.fix) {
+      if (fix.still_needed && !wanted.empty()) add_once(plan.still_needed, *fix.still_needed);
+    }
   }
   return plan;
 }

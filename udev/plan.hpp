@@ -11,7 +11,8 @@ struct RepairPlan {
     Changes changes;
   };
   std::vector<Item> items;
-  Strings declined;  // Why a repair is left to the user.
+  Strings declined;      // Why a repair is left to the user.
+  Strings still_needed;  // What the user must do before the changes take effect.
 
   [[nodiscard]] Changes changes() const;
 };

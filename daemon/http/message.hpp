@@ -21,6 +21,9 @@ struct HttpResponse {
 
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
 
+// The token that a request must carry now: "" for none, or nothing if no request is to be let in.
+using TokenSource = std::function<std::optional<std::string>()>;
+
 // A request that we make.
 struct HttpCall {
   std::string host;

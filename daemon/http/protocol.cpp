@@ -60,6 +60,16 @@ void drop_costly_wishes(httplib::Request& request) {
   request.headers.erase("Expect");
 }
 
+// httplib refuses a line of 8 KiB, which a proxy's cookies can pass. No header that is read here is that long.
+std::string with_short_headers(std::string_view head) {
+  constexpr size_t kLongestLine = 8000;
+  Strings rows = split(head, '\n');
+  for (size_t index = 1; index < rows.size(); ++index) {
+    if (rows[index].size() > kLongestLine) rows[index].replace(kLongestLine, std::string::npos, "\r");
+  }
+  return join(rows, "\n");
+}
+
 bool announces_body(const httplib::Request& request) {
   const std::string length = request.get_header_value("Content-Length");
   return request.has_header("Transfer-Encoding") || (!length.empty() && length != "0") ||
@@ -83,7 +93,7 @@ class Exposed : public Base {
 
 class HttpProtocol::Server : Exposed<httplib::Server> {
  public:
-  Server(HttpHandler handler, std::string token) : handler_(std::move(handler)), token_(std::move(token)) {
+  Server(HttpHandler handler, TokenSource token) : handler_(std::move(handler)), token_(std::move(token)) {
     set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       route(request, response);
       return HandlerResponse::Handled;
@@ -92,7 +102,8 @@ class HttpProtocol::Server : Exposed<httplib::Server> {
   }
 
   Reply answer(std::string_view head) {
-    MemoryStream stream(head);
+    const std::string request = with_short_headers(head);
+    MemoryStream stream(request);
     bool closed = false;
     keep_open_ = false;
     const bool answered = process(stream, closed);
@@ -134,17 +145,18 @@ class HttpProtocol::Server : Exposed<httplib::Server> {
   }
 
   [[nodiscard]] bool authorized(const httplib::Request& request) const {
-    if (token_.empty()) return true;
+    const std::optional<std::string> token = token_();
+    if (!token || token->empty()) return token.has_value();
     const std::string offered = offered_token(request.get_header_value("Authorization"));
-    return offered.size() == token_.size() && CRYPTO_memcmp(offered.data(), token_.data(), token_.size()) == 0;
+    return offered.size() == token->size() && CRYPTO_memcmp(offered.data(), token->data(), token->size()) == 0;
   }
 
   HttpHandler handler_;
-  std::string token_;
+  TokenSource token_;
   bool keep_open_ = false;
 };
 
-HttpProtocol::HttpProtocol(HttpHandler handler, std::string token)
+HttpProtocol::HttpProtocol(HttpHandler handler, TokenSource token)
     : server_(std::make_unique<Server>(std::move(handler), std::move(token))) {}
 
 HttpProtocol::~HttpProtocol() = default;

@@ -6,7 +6,7 @@
 
 namespace gpuready {
 
-inline constexpr size_t kRequestHeadLimit = 8192;
+inline constexpr size_t kRequestHeadLimit = 32768;
 
 // Turns one whole request into one whole response, with cpp-httplib. It touches no socket.
 class HttpProtocol {
@@ -16,8 +16,7 @@ class HttpProtocol {
     bool close = false;
   };
 
-  // With no token, every request is authorized.
-  HttpProtocol(HttpHandler handler, std::string token);
+  HttpProtocol(HttpHandler handler, TokenSource token);
   ~HttpProtocol();
 
   // `head` is the request line and the headers. No route takes a body, so none is ever read.

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/format.hpp"
+#include "base/unix_address.hpp"
 
 namespace gpuready {
 namespace {
@@ -52,12 +53,26 @@ Result<FileDescriptor> listen_on(const std::string& host, int port) {
   return error;
 }
 
-HttpServer::HttpServer(FileDescriptor listener, std::optional<TlsIdentity> tls, HttpHandler handler, std::string token)
+Result<FileDescriptor> listen_locally(const std::string& name) {
+  const auto address = unix_address(name);
+  if (!address) return address.error();
+  FileDescriptor listener(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (listener && ::bind(listener.get(), address->get(), address->length) == 0 &&
+      ::listen(listener.get(), SOMAXCONN) == 0) {
+    return listener;
+  }
+  return system_error("cannot listen on " + name, errno);
+}
+
+HttpServer::HttpServer(FileDescriptor listener, FileDescriptor local, std::optional<TlsIdentity> tls,
+                       HttpHandler handler, TokenSource token)
     : listener_(std::move(listener)),
+      local_(std::move(local)),
       events_(::epoll_create1(EPOLL_CLOEXEC)),
       tls_(std::move(tls)),
       protocol_(std::move(handler), std::move(token)) {
   subscribe(events_.get(), EPOLL_CTL_ADD, listener_.get(), EPOLLIN);
+  if (local_) subscribe(events_.get(), EPOLL_CTL_ADD, local_.get(), EPOLLIN);
 }
 
 void HttpServer::run() {
@@ -66,8 +81,8 @@ void HttpServer::run() {
     const int count = ::epoll_wait(events_.get(), ready.data(), ready.size(),
                                    clients_.empty() ? -1 : static_cast<int>(kSweepPeriod.count()));
     for (const epoll_event& event : std::span(ready).first(std::max(count, 0))) {
-      if (event.data.fd == listener_.get()) {
-        accept_client();
+      if (event.data.fd == listener_.get() || event.data.fd == local_.get()) {
+        accept_client(event.data.fd);
       } else {
         serve_client(event.data.fd);
       }
@@ -76,15 +91,16 @@ void HttpServer::run() {
   }
 }
 
-void HttpServer::accept_client() {
-  FileDescriptor socket(::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+void HttpServer::accept_client(int listener) {
+  FileDescriptor socket(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   const bool out_of_descriptors = !socket && (errno == EMFILE || errno == ENFILE);
   if (out_of_descriptors && clients_.empty()) std::this_thread::sleep_for(kSweepPeriod);
   if (out_of_descriptors || clients_.size() >= kClientLimit) drop_longest_waiting();
   if (!socket) return;
   const int number = socket.get();
-  TlsSession session = tls_ ? tls_->accept(number) : TlsSession(nullptr, SSL_free);
-  if (tls_ && !session) return;
+  const bool encrypts = tls_ && listener != local_.get();
+  TlsSession session = encrypts ? tls_->accept(number) : TlsSession(nullptr, SSL_free);
+  if (encrypts && !session) return;
   subscribe(events_.get(), EPOLL_CTL_ADD, number, EPOLLIN);
   clients_.emplace(number, Client{Connection(std::move(socket), std::move(session))});
 }

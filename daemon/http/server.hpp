@@ -6,12 +6,16 @@ namespace gpuready {
 
 // A port that is in use is an error.
 Result<FileDescriptor> listen_on(const std::string& host, int port);
+// On the abstract Unix socket "@NAME".
+Result<FileDescriptor> listen_locally(const std::string& name);
 
 // All clients on one thread. httplib's own loop gives each connection a thread, so that a few slow clients block
 // everyone; here it sees only requests that have arrived whole.
 class HttpServer {
  public:
-  HttpServer(FileDescriptor listener, std::optional<TlsIdentity> tls, HttpHandler handler, std::string token);
+  // `local`, which may be closed, is served without TLS.
+  HttpServer(FileDescriptor listener, FileDescriptor local, std::optional<TlsIdentity> tls, HttpHandler handler,
+             TokenSource token);
 
   [[noreturn]] void run();
 
@@ -21,12 +25,13 @@ class HttpServer {
     Connection::Wants wants = Connection::Wants::Input;
   };
 
-  void accept_client();
+  void accept_client(int listener);
   void serve_client(int socket);
   void drop_overdue();
   void drop_longest_waiting();
 
   FileDescriptor listener_;
+  FileDescriptor local_;
   FileDescriptor events_;
   std::optional<TlsIdentity> tls_;
   HttpProtocol protocol_;

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "kernels/worker/hindrances.hpp"
 #include "kernels/worker/tests.hpp"
+#include "probe/trusted_library.hpp"
 
 namespace gpuready {
 namespace {
@@ -23,6 +24,11 @@ Listing list_devices(const Job& job, Trial& trial) {
                                                                           {Api::Vulkan, list_vulkan},
                                                                           {Api::LevelZero, list_level_zero}};
   trial.begin(Stage::Load);
+  Strings files = job.libraries;
+  append(files, job.also_loads);
+  if (const Status safe = require_safe_to_load(files, job.search_path); !safe) {
+    throw Failure(SmokeCause::Untrusted, safe.error().message);
+  }
   Listing listing = kListers.at(job.runtime)(job, trial);
   if (listing.empty()) throw Failure(SmokeCause::NoDevice, "the runtime lists no device");
   return listing;
@@ -122,7 +128,8 @@ void perform(const Job& job) {
   Trial trial(
       kListingSlot,
       {.runtime = job.runtime, .test = job.test, .library = job.libraries.at(0), .registration = job.registration});
-  trial.row.hindrances = find_hindrances();
+  trial.begin(Stage::Load);  // Asking after the library's file system can hang as loading it would.
+  trial.row.hindrances = find_hindrances(job.libraries.at(0));
   Listing listing;
   trial.attempt([&] { listing = list_devices(job, trial); });
   std::vector<Task> tasks = choose_tasks(job, listing);

@@ -1,5 +1,7 @@
 #include "kernels/worker/trial.hpp"
 
+#include <array>
+
 #include "base/child.hpp"
 
 namespace gpuready {
@@ -7,7 +9,7 @@ namespace {
 
 void record(SmokeResult& row, const Failure& failure) {
   using enum SmokeCause;
-  const bool skipped = failure.cause == Busy || failure.cause == NoDevice || failure.cause == Unsupported;
+  const bool skipped = has(std::array{Busy, NoDevice, Unsupported, Untrusted}, failure.cause);
   row.status = skipped ? SmokeStatus::Skipped : SmokeStatus::Failed;
   row.cause = failure.cause;
   row.detail = failure.detail;

@@ -8,7 +8,6 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/permissions.hpp"
 #include "probe/core/nodes.hpp"
 
 namespace gpuready {
@@ -32,23 +31,6 @@ std::string numbers_from_kernel(const Node& node) {
   if (node.kind == NodeKind::NvidiaUvm) return uvm_numbers();
   const char* device_class = node.kind == NodeKind::Kfd ? "kfd" : node.path.starts_with("/dev/dri/") ? "drm" : "misc";
   return read_attribute(format("/sys/class/{}/{}/dev", device_class, base_name(node.path))).value_or("");
-}
-
-Strings udev_rules_naming(const Node& node) {
-  const std::string name = base_name(node.path);
-  const std::string stem = '"' + name.substr(0, name.find_first_of("0123456789"));
-  Strings found;
-  for (const char* folder : {"/etc", "/run", "/usr/lib"}) {
-    for (const std::string& file : glob_paths(format("{}/udev/rules.d/*.rules", folder))) {
-      for (const std::string& line : lines(read_regular_file(file).value_or(""))) {
-        const bool sets_access = contains(line, "MODE") || contains(line, "GROUP");
-        if (sets_access && contains(line, stem) && !trim(line).starts_with('#')) {
-          found.push_back(format("{}: {}", file, trim(line)));
-        }
-      }
-    }
-  }
-  return found;
 }
 
 }  // namespace
@@ -94,8 +76,6 @@ void describe_node(Node& node) {
   node.numbers = format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
   node.acl = parse_acl(extended_attribute(node.path, "system.posix_acl_access"));
   node.security_label = trim(extended_attribute(node.path, "security.selinux"));
-  const bool root_only = groups_with_access(node).empty() && (node.mode & S_IWOTH) == 0;
-  if (node.required && root_only) node.udev_rules = udev_rules_naming(node);
 }
 
 }  // namespace gpuready

@@ -1,8 +1,12 @@
 #include "probe/core/nodes.hpp"
 
+#include <sys/stat.h>
+
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "model/permissions.hpp"
 #include "probe/accounts.hpp"
+#include "probe/core/udev_rules.hpp"
 
 namespace gpuready {
 namespace {
@@ -52,6 +56,8 @@ void read_nodes(const ProbeInput& in, Snapshot& out) {
   std::map<uint32_t, std::string> group_names;
   for (Node& node : out.nodes) {
     describe_node(node);
+    const bool root_only = node.present && groups_with_access(node).empty() && (node.mode & S_IWOTH) == 0;
+    if (node.required && root_only) read_as_subject(in.known.subject, [&] { read_udev_rules(node); });
     const bool nvidia = node.path.starts_with("/dev/nvidia");
     node.on_demand = !node.present && nvidia && (in.known.subject.uid == 0 || find_program("nvidia-modprobe"));
     if (!node.present || !in.known.checked("accounts")) continue;

@@ -29,7 +29,7 @@ ServiceSandbox read_sandbox(const std::string& unit, const Strings& files, const
                          .dynamic_user = settings.enabled("DynamicUser"),
                          .device_allow = settings.all("DeviceAllow")};
   for (const std::string& path : settings.items("InaccessiblePaths")) {
-    sandbox.inaccessible_paths.push_back(path.substr(std::min(path.find('/'), path.size())));
+    sandbox.inaccessible_paths.push_back(path.substr(path.starts_with('-') ? 1 : 0));
   }
   const std::string policy = settings.last("DevicePolicy");
   if (policy == "closed" || policy == "strict") {

@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
 #include <future>
 
 #include "base/child.hpp"
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
+#include "base/patience.hpp"
 #include "model/json.hpp"
 #include "probe/accounts.hpp"
 #include "probe/core/gpus.hpp"
@@ -41,12 +44,37 @@ Identity read_identity(const ProbeRequest& request) {
   return identity;
 }
 
+// A dead mount on PATH would hold every search for a program.
+std::string live_folders(const std::string& search_path, ProbeInput& in) {
+  const Strings folders = split(search_path, ':');
+  const auto limit = std::min<std::chrono::milliseconds>(in.time_left() / 4, std::chrono::seconds(2));
+  const auto ended = for_each_within(limit, folders.size(), folders.size(),
+                                     [folders](size_t index) { exists(folders[index] + "/gpuready"); });
+  Strings live;
+  for (size_t index = 0; index < folders.size(); ++index) {
+    const std::string& folder = folders[index];
+    if (ended[index]) live.push_back(folder);
+    if (!ended[index])
+      note_unread(in.known, folder, {format("{}, on PATH, did not answer in time", folder), ETIMEDOUT});
+  }
+  return join(live, ":");
+}
+
+// Shortly before the parent gives up on a section, it is told which files hold that section.
+void name_stuck_files(std::chrono::steady_clock::time_point deadline) {
+  std::this_thread::sleep_until(deadline);
+  for (const std::string& path : overdue_paths(patience() / 4)) {
+    send_message(format("{}{}", probe_protocol::kStuck, printable(path)));
+  }
+}
+
 // A directory service can hang as a driver can. Each gets half of the time, which leaves the rest for the sections.
 void read_core(ProbeInput& in) {
   const auto halfway = std::chrono::steady_clock::now() + in.time_left() / 2;
-  std::packaged_task<Identity()> ask_accounts([&in] { return read_identity(in.request); });
-  std::future<Identity> identity = ask_accounts.get_future();
-  std::thread(std::move(ask_accounts)).detach();
+  const auto ask_accounts =
+      std::make_shared<std::packaged_task<Identity()>>([&in] { return read_identity(in.request); });
+  std::future<Identity> identity = ask_accounts->get_future();
+  if (!start_detached([ask_accounts] { (*ask_accounts)(); })) (*ask_accounts)();
 
   in.known.system = read_system();
   // In a container, the host's list stands in: /sys may be absent there, or show GPUs only in part.
@@ -58,6 +86,9 @@ void read_core(ProbeInput& in) {
     if (!found.subject) refuse_request(found.subject.error());
     in.known.subject = *found.subject;
     in.known.system.device_groups = found.device_groups;
+    if (const auto path = in.known.subject.variable("PATH"); path && path != variable("PATH")) {
+      in.known.subject.environment["PATH"] = live_folders(*path, in);
+    }
     return;
   }
   const Error stuck{"the user database did not answer in time", ETIMEDOUT};
@@ -69,7 +100,12 @@ void read_core(ProbeInput& in) {
 void run_section(const Section& section, const ProbeInput& in) {
   Snapshot out;
   try {
-    section.read(in, out);
+    const auto read = [&] { section.read(in, out); };
+    if (section.rights == Section::Rights::Caller) {
+      read();
+    } else if (!read_as_subject(in.known.subject, read)) {
+      note_unread(out, section.name, {"this process may not act as the judged user", EPERM});
+    }
   } catch (const std::exception& error) {
     out.unchecked.push_back({section.name, Reason::Crashed, error.what()});
   }
@@ -82,6 +118,9 @@ void stream_facts() {
   const auto request = request_from_json(read_all(STDIN_FILENO, "the request").value_or(""));
   if (!request) refuse_request(request.error());
   ProbeInput in{.request = *request, .deadline = std::chrono::steady_clock::now() + request->timeout()};
+  set_patience(request->timeout());
+  if (const auto path = variable("PATH")) ::setenv("PATH", live_folders(*path, in).c_str(), 1);
+  start_detached([deadline = in.deadline] { name_stuck_files(deadline); });
   read_core(in);
   send_facts(probe_protocol::kCoreSection, in.known, {"system", "subject", "gpus", "kfd"});
 

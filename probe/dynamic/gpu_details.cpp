@@ -11,7 +11,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
-#include "base/shared_library.hpp"
+#include "probe/dynamic/open_library.hpp"
 #include "probe/section.hpp"
 
 #define GPUREADY_CALL(library, function) (library)->find<decltype(function)>(#function)
@@ -31,7 +31,7 @@ struct CardDetails {
 };
 
 std::string amd_marketing_name(int render_node) {
-  const auto amdgpu = SharedLibrary::open("libdrm_amdgpu.so.1");
+  const auto amdgpu = open_if_safe("libdrm_amdgpu.so.1");
   uint32_t major = 0;
   uint32_t minor = 0;
   amdgpu_device_handle device = nullptr;
@@ -43,7 +43,7 @@ std::string amd_marketing_name(int render_node) {
 }
 
 void ask_libdrm(const Gpu& gpu, CardDetails& details) {
-  const auto drm = SharedLibrary::open("libdrm.so.2");
+  const auto drm = open_if_safe("libdrm.so.2");
   const FileDescriptor node(::open(gpu.render_node.c_str(), O_RDWR | O_CLOEXEC));
   drmVersion* version = drm && node ? GPUREADY_CALL(drm, drmGetVersion)(node.get()) : nullptr;
   if (version == nullptr) return;
@@ -63,7 +63,7 @@ CardDetails read_card_details(const Gpu& gpu, bool quick) {
 
 // I/O discovery stays off, since it reads link files that can block: sysfs has already said which node a GPU is on.
 void add_local_cpus(std::vector<Gpu>& gpus) {
-  const auto hwloc = SharedLibrary::open("libhwloc.so.15");
+  const auto hwloc = open_if_safe("libhwloc.so.15");
   hwloc_topology_t topology = nullptr;
   if (!hwloc || GPUREADY_CALL(hwloc, hwloc_topology_init)(&topology) != 0) return;
   GPUREADY_CALL(hwloc, hwloc_topology_set_all_types_filter)(topology, HWLOC_TYPE_FILTER_KEEP_NONE);

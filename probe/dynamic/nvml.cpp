@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "model/hardware.hpp"
 #include "probe/dynamic/nvml_api.hpp"
+#include "probe/dynamic/open_library.hpp"
 #include "probe/sections/health/sensors.hpp"
 
 namespace gpuready {
@@ -112,7 +113,9 @@ CardHealth read_nvml_card(const nvml::Library& library, const Gpu& gpu) {
 // The probe may be root's, so the subject's LD_LIBRARY_PATH is not followed.
 Result<SharedLibrary> open_nvml() {
   for (const char* folder : {"", "/usr/local/nvidia/lib64/", "/usr/lib/wsl/lib/"}) {
-    if (auto library = SharedLibrary::open(format("{}libnvidia-ml.so.1", folder))) return library;
+    auto library = open_if_safe(format("{}libnvidia-ml.so.1", folder));
+    if (library) return library;
+    if (library.error().code == EPERM) return Error{"libnvidia-ml.so.1 was not loaded: " + library.error().message};
   }
   return Error{"libnvidia-ml.so.1 could not be loaded, so NVIDIA's sensors were not read"};
 }
@@ -121,7 +124,7 @@ void read_nvml(const ProbeInput& in, Snapshot& out) {
   std::vector<const Gpu*> gpus = in.known.bound_gpus("nvidia");
   std::erase_if(gpus,
                 [](const Gpu* gpu) { return is_display_driver(gpu->driver) || (gpu->integrated && gpu->pci.empty()); });
-  const bool wanted = !in.request.quick || lookup(in.request.settings, "nvml") == "yes";
+  const bool wanted = !in.request.quick || in.request.all_health;
   // Starting the library wakes every GPU.
   if (!wanted || gpus.empty() || std::ranges::any_of(gpus, &Gpu::asleep)) return;
   const auto opened = open_nvml();

@@ -15,10 +15,16 @@ NeededGroups groups_needed_for(const Nodes& nodes, const Snapshot& machine) {
   for (const Node* node : nodes) {
     const std::vector<uint32_t> choices = groups_with_access(*node);
     const auto listed_in = std::ranges::find_first_of(choices, machine.subject.account_groups);
-    const uint32_t gid = listed_in == choices.end() ? choices.front() : *listed_in;
+    const auto for_gpus = std::ranges::find_if(choices, [&](uint32_t choice) {
+      return std::ranges::any_of(machine.system.device_groups,
+                                 [&](const auto& group) { return group.second == choice; });
+    });
+    const uint32_t gid = listed_in != choices.end()  ? *listed_in
+                         : for_gpus != choices.end() ? *for_gpus
+                                                     : choices.front();
     needed[gid] = gid == node->gid ? node->group : "";
     for (const auto& [name, number] : machine.system.device_groups) {
-      if (number == gid) needed[gid] = name;
+      if (number == gid && needed[gid].empty()) needed[gid] = name;
     }
   }
   return needed;
@@ -110,6 +116,21 @@ void check_container_group(const Snapshot& machine, Findings& findings) {
   findings.push_back(finding);
 }
 
+Fix access_without_group_fix(const Snapshot& machine, const std::string& group, std::optional<uint32_t> gid) {
+  const char* lasting = machine.in_container()
+                            ? "on the host, pass the nodes with the gid of this container's group render"
+                            : "change the udev rule so that it gives them to the group render";
+  Fix fix{format("The group {} may grant more than the GPU, so open only the nodes to this user. That lasts until they "
+                 "are made again; for good, {}.",
+                 group, lasting),
+          {"sudo", "setfacl", "-m", format("u:{}:rw", machine.subject.uid)}};
+  if (gid >= kFirstSiteGid) fix.text += " Or ask those who keep the group to add this user.";
+  for (const Node& node : machine.nodes) {
+    if (node.required && node.present && node.gid == gid) fix.command.push_back(node.path);
+  }
+  return fix;
+}
+
 const Topic kDeviceGroups{
     {{.id = "device-group-missing",
       .area = Area::Access,
@@ -117,7 +138,9 @@ const Topic kDeviceGroups{
       .meaning = "The kernel refused to open a GPU's node, and membership of the node's group would allow it. Guides "
                  "often say video where the system uses render. Programs report this as no device or an invalid one, "
                  "and work under sudo.",
-      .remedy = "Join the group that owns the node, then log in again. Do not make the node world-writable.",
+      .remedy =
+          "Join the group that owns the node, then log in again. Join none that grants more than the GPU, such as "
+          "disk, and do not make the node world-writable.",
       .symptoms = {"hipErrorInvalidDevice", "hipErrorNoDevice", "No HIP GPUs are available", "no ROCm-capable device",
                    "Unable to open /dev/kfd", "/dev/kfd: Permission denied", "HSA_STATUS_ERROR_OUT_OF_RESOURCES",
                    "is not member of", "Could not initialize Tensile host: No devices found", "CL_DEVICE_NOT_FOUND",
@@ -149,6 +172,7 @@ const Topic kDeviceGroups{
 Fix join_group_fix(const Snapshot& machine, const std::string& group, std::optional<uint32_t> gid) {
   const Subject& subject = machine.subject;
   const std::string number = gid ? std::to_string(*gid) : "";
+  if (!group.empty() && !is_gpu_group(group)) return access_without_group_fix(machine, group, gid);
   if (subject.service && (subject.service->dynamic_user || subject.name.text.empty())) {
     const std::string& named = group.empty() ? number : group;
     return write_file_fix("Give the service the group.",
@@ -164,7 +188,7 @@ Fix join_group_fix(const Snapshot& machine, const std::string& group, std::optio
                                                   : Strings{"gpasswd", "-a", subject.name.text, name};
   if (group.empty() || !gid) {
     const Strings create = gid ? Strings{"groupadd", "-g", number, name} : Strings{"groupadd", "-r", name};
-    join_command = {"sh", "-c", format("{} && {}", shell_join(create), shell_join(join_command))};
+    join_command = {"sh", "-c", format("{} && {}", script_join(create), script_join(join_command))};
   }
   Fix fix{.text = subject_name(machine) == "you"
                       ? "Join the group, then log in again."
@@ -172,6 +196,11 @@ Fix join_group_fix(const Snapshot& machine, const std::string& group, std::optio
           .command = {"sudo"},
           .repair = Repair{.kind = RepairKind::JoinGroup, .path = number, .content = name, .user = subject.name.text}};
   append(fix.command, join_command);
+  if (!subject.service) {
+    fix.still_needed = subject_name(machine) == "you"
+                           ? "log in again"
+                           : format("log {} in again, or restart what runs as it", subject.name.text);
+  }
   return fix;
 }
 

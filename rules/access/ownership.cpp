@@ -11,13 +11,14 @@ namespace {
 std::vector<Fix> rival_rule_fixes(const Nodes& nodes) {
   std::vector<Fix> fixes;
   for (const Node* node : nodes) {
-    for (const std::string& entry : node->udev_rules) {
-      const size_t colon = entry.find(": ");
-      if (colon == std::string::npos || !entry.starts_with("/etc/")) continue;
-      const std::string file = entry.substr(0, colon);
-      const std::string rule = entry.substr(colon + 2);
-      const bool wins = base_name(file) > "99-gpuready." || contains(rule, ":=");
-      if (wins) add_once(fixes, disable_line_fix("Take out the rule that keeps the node for root.", file, rule));
+    for (const RivalRule& rule : node->rival_rules) {
+      const std::string place = format("the rule on line {} of {}", rule.number, rule.file);
+      Fix by_hand = edit_file_fix(format("Take the GPU out of {}, which concerns other things too.", place), rule.file);
+      by_hand.still_needed = format("take the GPU out of {}, or the next boot closes it again", place);
+      const bool can_go = !rule.text.empty() && rule.file.starts_with("/etc/");
+      add_once(fixes, can_go ? disable_line_fix("Take out the rule that keeps the node for root.", rule.file,
+                                                rule.number, rule.text)
+                             : by_hand);
     }
   }
   return fixes;
@@ -29,7 +30,7 @@ Fix udev_rule_fix(NodeKind kind, const Strings& nodes) {
                                                          : std::pair("board", kBoardUdevRule);
   const std::string path = format("/etc/udev/rules.d/99-gpuready-{}.rules", family);
   Fix fix = write_file_fix(format("Give {} to the group render, with a udev rule.", listed(nodes, 2)), path, {rule});
-  fix.command.back() += " && udevadm control --reload && udevadm trigger " + shell_join(nodes);
+  fix.command.back() += " && udevadm control --reload && udevadm trigger " + script_join(nodes);
   fix.repair = Repair{.kind = RepairKind::DeviceRules, .path = path, .content = format("{}\n", rule), .nodes = nodes};
   return fix;
 }

@@ -12,14 +12,14 @@ Fix remake_nodes_fix(const Nodes& nodes) {
   }
   Strings steps;
   for (const Node* node : nodes) {
-    const std::string path = shell_quote(node->path);
+    const std::string path = script_quote(node->path);
     const Strings numbers = split(node->kernel_numbers, ':');
     if (numbers.size() != 2) return {"Reboot, so that the driver makes its nodes again.", {"sudo", "reboot"}};
-    if (parent_path(node->path) != "/dev") add_once(steps, "mkdir -p " + shell_quote(parent_path(node->path)));
+    if (parent_path(node->path) != "/dev") add_once(steps, "mkdir -p " + script_quote(parent_path(node->path)));
     steps.push_back("rm -df " + path);  // A link that leads nowhere is not `present`, yet is in the way.
-    steps.push_back(format("mknod -m 660 {} c {}", path, shell_join(numbers)));
+    steps.push_back(format("mknod -m 660 {} c {}", path, script_join(numbers)));
   }
-  steps.push_back("udevadm trigger " + shell_join(paths_of(nodes)));
+  steps.push_back("udevadm trigger " + script_join(paths_of(nodes)));
   return {"Make the node again with the kernel's numbers, or reboot.", {"sudo", "sh", "-c", join(steps, " && ")}};
 }
 

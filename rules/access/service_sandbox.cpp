@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 
+#include "base/files.hpp"
 #include "rules/access/faults.hpp"
 #include "rules/fixes.hpp"
 
@@ -32,11 +33,17 @@ bool entry_allows(const std::string& entry, const Node& node) {
   });
 }
 
+// A leading "+" makes the path relative to the unit's own root.
+bool hides(const std::string& inaccessible, const Node& node) {
+  const std::string path = inaccessible.substr(inaccessible.starts_with('+') ? 1 : 0);
+  return lies_in(node.path, path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
+}
+
 // The setting that keeps the node from the service, or "".
 std::string sandbox_obstacle(const ServiceSandbox& sandbox, const Node& node) {
   if (sandbox.private_devices) return "PrivateDevices=yes";
   for (const std::string& path : sandbox.inaccessible_paths) {
-    if (node.path == path || node.path.starts_with(path + '/')) return "InaccessiblePaths=" + path;
+    if (hides(path, node)) return "InaccessiblePaths=" + path;
   }
   const bool allowed =
       std::ranges::any_of(sandbox.device_allow, [&](const auto& entry) { return entry_allows(entry, node); });
@@ -57,18 +64,43 @@ Nodes nodes_shut_out(const Snapshot& machine, const ServiceSandbox& sandbox) {
   return one_is_left ? Nodes{} : shut_out;
 }
 
-// The sandbox is opened for these nodes only: PrivateDevices= gives way to a closed list.
+// The sandbox is opened for these nodes only: PrivateDevices= gives way to a closed list, and to the other limits
+// that it implies. Nothing if that cannot be written without opening more.
 Strings drop_in_lines(const ServiceSandbox& sandbox, const Nodes& nodes) {
   Strings drop_in{"[Service]"};
-  if (sandbox.private_devices) append(drop_in, {"PrivateDevices=no", "DevicePolicy=closed"});
+  if (sandbox.private_devices) {
+    append(drop_in,
+           {"PrivateDevices=no", "CapabilityBoundingSet=~CAP_MKNOD CAP_SYS_RAWIO", "SystemCallFilter=~@raw-io"});
+    if (sandbox.device_policy != "strict") drop_in.emplace_back("DevicePolicy=closed");
+  }
   Strings kept = sandbox.inaccessible_paths;
-  if (std::erase_if(kept, [](const std::string& path) { return path.starts_with("/dev"); }) > 0) {
+  const auto hides_one = [&](const std::string& path) {
+    return std::ranges::any_of(nodes, [&](const Node* node) { return hides(path, *node); });
+  };
+  if (std::erase_if(kept, hides_one) > 0) {
+    const auto is_plain = [](const std::string& path) {
+      return shell_quote(path) == path && path != "/dev" && path != "/dev/";
+    };
+    if (!std::ranges::all_of(sandbox.inaccessible_paths, is_plain)) return {};
     drop_in.emplace_back("InaccessiblePaths=");
     for (const std::string& path : kept) drop_in.push_back("InaccessiblePaths=-" + path);
   }
   if (!sandbox.private_devices && sandbox.device_policy.empty()) return drop_in;
   for (const Node* node : nodes) drop_in.push_back(format("DeviceAllow={} rw", node->path));
   return drop_in;
+}
+
+// Drop-ins apply in the order of their names, and this one must follow override.conf, and any earlier one of ours.
+Fix open_sandbox_fix(const ServiceSandbox& sandbox, const Nodes& nodes) {
+  const Strings drop_in = drop_in_lines(sandbox, nodes);
+  if (drop_in.empty()) {
+    return {"Narrow InaccessiblePaths= so that it leaves the GPU's nodes.",
+            {"sudo", "systemctl", "edit", sandbox.unit}};
+  }
+  const std::string stem = format("/etc/systemd/system/{}.d/zz-gpuready-devices", sandbox.unit);
+  std::string path = stem + ".conf";
+  for (int number = 2; has(sandbox.files, path); ++number) path = format("{}{}.conf", stem, number);
+  return write_file_fix("Let the unit reach the GPU's nodes.", path, drop_in);
 }
 
 void check_service_sandbox(const Snapshot& machine, Findings& findings) {
@@ -81,10 +113,7 @@ void check_service_sandbox(const Snapshot& machine, Findings& findings) {
                                    format("{}: its sandbox has {}.", cannot_open(machine, nodes), obstacle));
   finding.evidence = {format("{} in {}", obstacle, join(sandbox.files, ", "))};
   for (const std::string& entry : sandbox.device_allow) finding.evidence.push_back("allowed: " + entry);
-  // Drop-ins apply in the order of their names, and this one must follow override.conf.
-  finding.fix = {write_file_fix("Let the unit reach the GPU's nodes.",
-                                format("/etc/systemd/system/{}.d/zz-gpuready-devices.conf", sandbox.unit),
-                                drop_in_lines(sandbox, nodes)),
+  finding.fix = {open_sandbox_fix(sandbox, nodes),
                  {"Restart the service.", {"sudo", "systemctl", "restart", sandbox.unit}}};
   findings.push_back(finding);
 }

@@ -55,10 +55,11 @@ std::vector<Fix> rewrite_spec_fixes(const Snapshot& machine, const CdiSpec& spec
   }
   const Strings ids = vendor_of(spec).empty() ? Strings{} : ids_of(machine.bound_gpus(vendor_of(spec)));
   const bool all = ids.empty() || ids.size() == machine.bound_gpus().size();
-  // The draft's name hides it from engines, and a failure leaves the old file.
+  // The draft's name hides it from engines, and the old file stays: in place after a failure, and otherwise as a
+  // backup.
   const std::string script =
-      format("gpuready args --format cdi --gpus {0} > {1} && mv {1} {2}", shell_quote(all ? "all" : join(ids, ",")),
-             shell_quote(spec.file + ".new"), shell_quote(spec.file));
+      format("gpuready args --format cdi --gpus {0} > {1} && mv -b {1} {2}", script_quote(all ? "all" : join(ids, ",")),
+             script_quote(spec.file + ".new"), script_quote(spec.file));
   fixes.push_back(
       {"Replace it with a spec that the engines here read, and that outlasts a reboot.", {"sudo", "sh", "-c", script}});
   return fixes;
@@ -154,7 +155,7 @@ std::optional<Finding> conflicting_spec(const Snapshot& machine, const CdiSpec& 
     return Finding{.id = "cdi-spec-conflict",
                    .summary = format("{} and {} name the same CDI devices, so engines use neither's.", first, second),
                    .evidence = {format("both have {}={}", spec.kind, twice->name)},
-                   .fix = {{"Keep one of them.", {"sudo", "mv", second, second + ".disabled"}}}};
+                   .fix = {{"Keep one of them.", {"sudo", "mv", second, second + ".disabled", "-i"}}}};
   }
   return std::nullopt;
 }

@@ -37,7 +37,7 @@ void check_engines(const Snapshot& machine, Findings& findings) {
   std::vector<Node> nodes = machine.nodes;
   std::erase_if(nodes, [](const Node& node) { return !node.required || !node.present; });
   for (const Engine& engine : machine.containers.engines) {
-    add_softened(findings, engine_unreachable(machine, engine), Severity::Info);
+    add_softened(findings, engine_unreachable(engine), Severity::Info);
     add_softened(findings, engine_remote(machine, engine), Severity::Warning);
     add_softened(findings, reload_would_revoke(machine, engine), Severity::Warning);
     const auto obstacle = rootless_obstacle(machine, engine, nodes);
@@ -97,15 +97,15 @@ Finding engine_missing(const Snapshot& machine, const std::string& name) {
           .fix = {install_fix(machine.system, "To compute in containers, install an engine.", packages)}};
 }
 
-std::optional<Finding> engine_unreachable(const Snapshot& machine, const Engine& engine) {
+std::optional<Finding> engine_unreachable(const Engine& engine) {
   if (engine.unreachable.empty()) return std::nullopt;
   Finding finding{.id = "engine-unreachable",
                   .summary = "Docker's daemon does not answer.",
                   .evidence = {engine.unreachable, endpoint_evidence(engine)}};
   if (engine.socket_denied) {
     finding.summary = "This user may not use Docker's socket.";
-    finding.fix = {{"Use sudo, or join the group docker and log in again. Its members can become root.",
-                    {"sudo", "usermod", "-aG", "docker", machine.subject.name.text}}};
+    finding.fix = {
+        {"Run Docker with sudo, or use rootless Podman. The group docker would do too, but amounts to root."}};
   } else if (engine.rootless) {
     finding.fix = {{"Start it.", {"systemctl", "--user", "start", "docker"}}};
   } else if (engine.endpoint_source.empty()) {

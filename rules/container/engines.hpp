@@ -11,7 +11,7 @@ std::string describe_engine(const Engine& engine);
 
 // Each is an error, which the doctor softens. `name` is empty if any engine would do.
 Finding engine_missing(const Snapshot& machine, const std::string& name);
-std::optional<Finding> engine_unreachable(const Snapshot& machine, const Engine& engine);
+std::optional<Finding> engine_unreachable(const Engine& engine);
 std::optional<Finding> engine_remote(const Snapshot& machine, const Engine& engine);
 
 bool is_open_to_all(const Node& node);

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "rules/driver/stranded.hpp"
+#include "rules/fixes.hpp"
 
 namespace gpuready {
 namespace {
@@ -33,6 +34,23 @@ bool line_blocks_driver(const ModprobeLine& line, const Stranded& card) {
   // An install line may only wrap the real modprobe, as Debian's for NVIDIA does.
   if (line.verb == "install") return !contains(join(line.arguments, " "), "modprobe") && first != "insmod";
   return line.verb == "blacklist";
+}
+
+bool does_nothing_else(const ModprobeLine& line) {
+  if (line.text.empty() || line.text.ends_with('\\')) return false;
+  if (line.verb == "blacklist") return line.arguments.empty() || line.arguments[0].starts_with('#');
+  if (line.arguments.size() != 1) return false;
+  const std::string& argument = line.arguments[0];
+  return line.verb == "install" ? base_name(argument) == "false" || base_name(argument) == "true"
+                                : !contains(argument, ",");
+}
+
+Fix unblock_fix(const ModprobeLine& line) {
+  const std::string place = format("line {} of {}", line.number, line.file);
+  if (does_nothing_else(line)) return disable_line_fix(format("Disable {}.", place), line.file, line.number, line.text);
+  Fix fix = edit_file_fix(format("Take what blocks the driver out of {}, and keep the rest.", place), line.file);
+  fix.still_needed = "edit " + place;
+  return fix;
 }
 
 bool option_blocks_driver(const BootOption& option, const Stranded& card) {
@@ -76,7 +94,8 @@ std::optional<Finding> driver_blacklisted(const Stranded& card) {
   for (const ModprobeLine& line : card.files.modprobe) {
     if (!line_blocks_driver(line, card)) continue;
     add_once(culprits, line.file);
-    blame_modprobe_line(line, finding);
+    finding.evidence.push_back(modprobe_evidence(line));
+    finding.fix.push_back(unblock_fix(line));
   }
   if (!culprits.empty()) finding.fix.push_back(rebuild_initramfs_fix(card.machine.system));
   for (const BootOption& option : boot_options(card.machine.system)) {

@@ -11,7 +11,7 @@ Strings edit_grub_command(const System& system, const std::string& sed_script) {
       {PackageManager::Zypper, "grub2-mkconfig -o /boot/grub2/grub.cfg"}};
   const auto known = kRegenerate.find(package_manager(system));
   return {"sudo", "sh", "-c",
-          format("sed -i.bak -E \"{}\" /etc/default/grub && {}", sed_script,
+          format("sed -i.bak -E \"{}\" /etc/default/grub && sh -n /etc/default/grub && {}", sed_script,
                  known == kRegenerate.end() ? "grub-mkconfig -o /boot/grub/grub.cfg" : known->second)};
 }
 
@@ -29,7 +29,7 @@ Fix add_boot_options_fix(const Snapshot& machine, const std::string& options) {
   if (loader == "grubby") fix.command = {"sudo", "grubby", "--update-kernel=ALL", "--args=" + options};
   if (loader == "kernelstub") fix.command = {"sudo", "kernelstub", "--add-options", options};
   if (loader == "grub") {
-    fix.command = edit_grub_command(machine.system, format("s/^GRUB_CMDLINE_LINUX=[^[:alnum:]]/&{} /", options));
+    fix.command = edit_grub_command(machine.system, format(R"(s/^GRUB_CMDLINE_LINUX=[\"']/&{} /)", options));
   }
   return fix;
 }
@@ -50,9 +50,14 @@ Fix remove_boot_option_fix(const Snapshot& machine, const std::string& option, c
     return std::isalnum(letter) != 0 || has(std::string_view("._-=,:!"), letter);
   });
   if (loader == "grub" && is_plain) {
-    const std::string change = format("{}\\<{}\\>/{}", remainder.empty() ? " ?" : "", option, remainder);
-    fix.command = edit_grub_command(machine.system, format("/^GRUB_CMDLINE_LINUX/s/{}/g", change));
+    // Only as a whole option, between spaces or quotes. One that goes takes a space with it.
+    const std::string pattern = replace_all(option, ".", "[.]");
+    const std::string change = remainder.empty()
+                                   ? format(R"({{s/ {0}([\"' ])/\1/g; s/([\"']){0}( |([\"']))/\1\3/}})", pattern)
+                                   : format(R"(s/([\"' ]){}([\"' ])/\1{}\2/g)", pattern, remainder);
+    fix.command = edit_grub_command(machine.system, "/^GRUB_CMDLINE_LINUX/" + change);
   }
+  fix.still_needed = format("take {} out of {}", option, place);
   return fix;
 }
 
@@ -62,6 +67,8 @@ Fix rebuild_initramfs_fix(const System& system) {
   if (manager == PackageManager::Apt) fix.command = {"sudo", "update-initramfs", "-u"};
   if (manager == PackageManager::Pacman) fix.command = {"sudo", "mkinitcpio", "-P"};
   if (manager == PackageManager::Dnf || manager == PackageManager::Zypper) fix.command = {"sudo", "dracut", "--force"};
+  fix.still_needed =
+      fix.command.empty() ? "rebuild the initramfs and reboot" : format("run `{}` and reboot", shell_join(fix.command));
   return fix;
 }
 

@@ -17,12 +17,12 @@ Finding held_for_a_guest(const Stranded& card) {
       gpu.driver.empty() ? "" : format("echo {} > {}/driver/unbind && ", shell_quote(gpu.pci), device);
   finding.fix = {{"If no virtual machine is using it, give it back to its own driver.",
                   {"sudo", "sh", "-c",
-                   format("{}modprobe {} && echo {} > {}/driver_override && echo {} > /sys/bus/pci/drivers_probe",
-                          unbind, card.driver, card.driver, device, shell_quote(gpu.pci))}}};
+                   format("modprobe {} && {}echo {} > {}/driver_override && echo {} > /sys/bus/pci/drivers_probe",
+                          card.driver, unbind, card.driver, device, shell_quote(gpu.pci))}}};
   // Such a line may name other devices too, which a running guest needs: it is for the user to edit.
   for (const ModprobeLine& line : card.files.modprobe) {
     if (line.verb != "options" || !contains(lower(join(line.arguments, " ")), ids)) continue;
-    finding.evidence.push_back(format("{}:{}: {}", line.file, line.number, line.text));
+    finding.evidence.push_back(modprobe_evidence(line));
     finding.fix.push_back({format("To keep it, remove {} from line {} of {}.", ids, line.number, line.file)});
     finding.fix.push_back(rebuild_initramfs_fix(card.machine.system));
   }

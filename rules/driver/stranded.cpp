@@ -102,11 +102,10 @@ std::vector<BootOption> boot_options(const System& system) {
   return options;
 }
 
-void blame_modprobe_line(const ModprobeLine& line, Finding& finding) {
-  finding.evidence.push_back(format("{}:{}: {}", line.file, line.number, line.text));
-  const std::string text = format("Disable line {} of {}.", line.number, line.file);
-  finding.fix.push_back(line.continued ? Fix{text + " It goes on over the next line."}
-                                       : disable_line_fix(text, line.file, line.text));
+std::string modprobe_evidence(const ModprobeLine& line) {
+  const std::string said = line.text.empty() ? format("a line that starts \"{} {}\"", line.verb, line.module)
+                                             : replace_all(line.text, "\n", " ");
+  return format("{}:{}: {}", line.file, line.number, said);
 }
 
 }  // namespace gpuready

@@ -60,7 +60,7 @@ struct BootOption {
 };
 std::vector<BootOption> boot_options(const System& system);
 
-// Adds a line of modprobe.d as evidence, with the fix that disables it.
-void blame_modprobe_line(const ModprobeLine& line, Finding& finding);
+// The file, the number and what may be quoted of the line.
+std::string modprobe_evidence(const ModprobeLine& line);
 
 }  // namespace gpuready

@@ -52,7 +52,9 @@ Finding all_hidden(const Snapshot& machine, const MaskSteps& steps, Api api) {
                   .evidence = mask_evidence(machine, steps),
                   .fix = {change_variable_fix(machine, "Remove the mask.", name, std::nullopt)},
                   .runtimes = hides_opencl ? std::vector{api, Api::OpenCl} : std::vector{api}};
-  add_variable_origins(machine, name, finding);
+  // Behind another mask, or in a job that was given some of the GPUs, a sound value can leave none.
+  const bool picks_from_all = steps.back().given.size() == machine.bound_gpus(vendor).size();
+  add_variable_origins(machine, name, picks_from_all, finding);
   if (api == Api::OpenCl && std::ranges::count(machine.icds, "rocm", &Icd::kind) == 0) {
     finding.severity = Severity::Warning;
   }

@@ -76,7 +76,11 @@ void check_overrides(const Snapshot& machine, Findings& findings) {
         pretended ? unfit_override(machine, *gpu, *name, *pretended) : invalid_override(machine, *gpu, *name);
     if (!finding) continue;
     finding->runtimes = {Api::Hip, Api::OpenCl};
-    add_variable_origins(machine, *name, *finding);
+    const bool serves_a_gpu = pretended && std::ranges::any_of(machine.bound_gpus("amd"), [&](const Gpu* other) {
+                                const OverrideFit fit = judge_gfx_override(other->target, *pretended);
+                                return fit == OverrideFit::Safe || fit == OverrideFit::Risky;
+                              });
+    add_variable_origins(machine, *name, !serves_a_gpu, *finding);
     findings.push_back(std::move(*finding));
   }
 }

@@ -28,19 +28,19 @@ Fix change_variable_fix(const Snapshot& machine, const std::string& text, const 
   return value ? export_fix(told, name, *value) : unset_fix(told, {name});
 }
 
-void add_variable_origins(const Snapshot& machine, const std::string& name, Finding& finding) {
+void add_variable_origins(const Snapshot& machine, const std::string& name, bool serves_nobody, Finding& finding) {
   for (const VariableOrigin& origin : machine.drivers.origins) {
     if (origin.name != name) continue;
     const std::string place = format("line {} of {}", origin.number, origin.file);
     finding.evidence.push_back(format("{} is set on {}", name, place));
     if (machine.subject.service) continue;
-    Fix fix{format("So that it does not come back, remove it from {}.", place)};
-    if (!origin.text.empty()) fix = disable_line_fix(fix.text, origin.file, origin.text);
-    // A user's own profile is not for root to edit.
-    if (fix.repair && !origin.file.starts_with("/etc/")) {
-      fix.repair.reset();
-      fix.command.erase(fix.command.begin());
-    }
+    const bool can_go = !origin.text.empty() && (serves_nobody || !is_system_file(origin.file));
+    Fix fix =
+        can_go ? disable_line_fix(format("So that it does not come back, remove it from {}.", place), origin.file,
+                                  origin.number, origin.text)
+               : edit_file_fix(format("So that it does not come back, change {}. Others may rely on that line.", place),
+                               origin.file);
+    fix.still_needed = fix.repair ? format("run `unset {}` or log in again", name) : "edit " + place;
     finding.fix.push_back(std::move(fix));
   }
 }

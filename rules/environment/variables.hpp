@@ -11,7 +11,8 @@ std::string stray_characters(std::string_view value);
 // Changes the variable for whoever is judged: a shell, a service or a container. With no value it is removed.
 Fix change_variable_fix(const Snapshot& machine, const std::string& text, const std::string& name,
                         const std::optional<std::string>& value);
-// Adds the lines of profiles and units that set the variable, as evidence and as fixes that disable them.
-void add_variable_origins(const Snapshot& machine, const std::string& name, Finding& finding);
+// Adds the lines of profiles and units that set the variable, as evidence and as fixes. A line that all users
+// share is disabled only if its value serves nobody on this machine.
+void add_variable_origins(const Snapshot& machine, const std::string& name, bool serves_nobody, Finding& finding);
 
 }  // namespace gpuready

@@ -1,6 +1,7 @@
 // ICD files and manifests that lead to no library.
 
 #include "base/files.hpp"
+#include "rules/fixes.hpp"
 #include "rules/install/closed_paths.hpp"
 #include "rules/install/packages.hpp"
 #include "rules/install/serving.hpp"
@@ -55,9 +56,15 @@ std::string library_meant(const Snapshot& machine, const Icd& icd) {
   return "";
 }
 
+// Elsewhere it may be a user's link to a file that is closed on purpose.
+Fix open_entry_fix(const std::string& file) {
+  if (!is_system_file(file)) return {format("Replace {} with a file that you can read.", file)};
+  return {"Let everyone read it.", {"sudo", "chmod", "a+rX", file}};
+}
+
 std::vector<Fix> fixes_for_entry(const Snapshot& machine, const Icd& icd) {
   if (is_variable(icd)) return {unset_fix("Remove the variable, so that the installed drivers are used.", {icd.file})};
-  if (is_denied(icd)) return {{"Let everyone read it.", {"sudo", "chmod", "a+rX", icd.file}}};
+  if (is_denied(icd)) return {open_entry_fix(icd.file)};
   if (has_working_twin(machine, icd)) {
     return {disable_file_fix("Another file registers this driver, so switch this one off.", icd.file)};
   }
@@ -117,7 +124,7 @@ void check_icd_entries(const Snapshot& machine, Findings& findings) {
 Fix fix_for_manifest(const Snapshot& machine, const VulkanDriver& driver, const Gpu& gpu) {
   if (!driver.named_by.empty())
     return unset_fix("Remove the variable, so that the installed drivers are used.", {driver.named_by});
-  if (contains(driver.detail, "EACCES")) return {"Let everyone read it.", {"sudo", "chmod", "a+r", driver.manifest}};
+  if (contains(driver.detail, "EACCES")) return open_entry_fix(driver.manifest);
   if (driver.elsewhere.empty() || contains(driver.library, "/")) return install_vulkan_fix(machine, gpu);
   return linker_path_fix(machine, driver.elsewhere.front());
 }
@@ -167,7 +174,8 @@ const Topic kIcdEntries(
                  "The entries of 32-bit drivers are fine.",
       .remedy = "Make the file name the library by its full path, or switch the file off if its driver is gone.",
       .symptoms = {"CL_PLATFORM_NOT_FOUND_KHR", "Failed to get number of OpenCL platforms", "clGetPlatformIDs(-1001)",
-                   "Number of platforms 0", "ERROR_INCOMPATIBLE_DRIVER", "Found no drivers"}}},
+                   "Number of platforms 0", "ERROR_INCOMPATIBLE_DRIVER", "Found no drivers"},
+      .of_one_driver = true}},
     {check_icd_entries, check_vulkan_manifests});
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "rules/install/closed_paths.hpp"
 
+#include "base/files.hpp"
+#include "rules/fixes.hpp"
 #include "rules/install/serving.hpp"
 
 namespace gpuready {
@@ -8,7 +10,7 @@ namespace {
 // Root finds a runtime that the account which it judges cannot read.
 bool holds_the_runtime(const ClosedPath& closed, const Runtime& runtime) {
   const bool is_below_root = closed.path.starts_with(runtime.root + "/lib") && !runtime.root.empty();
-  return runtime.path == closed.library || is_below_root || (runtime.root + '/').starts_with(closed.path + '/');
+  return runtime.path == closed.library || is_below_root || lies_in(runtime.root, closed.path);
 }
 
 void check_closed_runtimes(const Snapshot& machine, Findings& findings) {
@@ -55,12 +57,16 @@ std::string closed_path_evidence(const ClosedPath& closed) {
   return format("reading {}: EACCES; {} has mode {:04o}", closed.library, closed.path, closed.mode);
 }
 
-// Elsewhere, as in a home folder, it is private on purpose.
+// Only a vendor's own tree is opened whole. In a home folder, it is private on purpose.
 Fix open_path_fix(const ClosedPath& closed) {
-  if (!closed.path.starts_with("/opt/") && !closed.path.starts_with("/usr/")) {
+  if (!is_system_file(closed.path)) {
     return {format("Ask the owner of {} for access, or use a copy that lies elsewhere.", closed.path)};
   }
-  return {"Unless it was closed on purpose, let everyone read it.", {"sudo", "chmod", "-R", "a+rX", closed.path}};
+  const bool is_vendors =
+      starts_with_any(closed.path, words("/opt/rocm /opt/amdgpu /opt/intel /opt/cuda /usr/local/cuda"));
+  Fix fix{"Unless it was closed on purpose, let everyone read it.", {"sudo", "chmod", "a+rX", closed.path}};
+  if (is_vendors) fix.command.insert(fix.command.begin() + 2, "-R");
+  return fix;
 }
 
 }  // namespace gpuready

@@ -50,9 +50,7 @@ std::string lasting_path(const Snapshot& machine, const std::string& path) {
 
 // What one user can write, or what is one environment's, must not reach every program of the machine.
 bool belongs_to_system(const std::string& folder) {
-  const bool in_system_tree =
-      std::ranges::any_of(Strings{"/opt/", "/usr/", "/lib/", "/lib64/"},
-                          [&](const std::string& top) { return (folder + '/').starts_with(top); });
+  const bool in_system_tree = starts_with_any(folder + '/', {"/opt/", "/usr/", "/lib/", "/lib64/"});
   return in_system_tree && !contains(folder, "conda") && !contains(folder, "-packages/") && !contains(folder, "/..") &&
          folder == printable(folder);
 }

@@ -131,15 +131,18 @@ std::vector<Fix> repository_fixes(const Repository& repository, const Mismatch& 
                     repository.file),
              {"sudoedit", repository.file}}};
   }
-  // Other repositories may share the file, so only the vendor's lines are touched. deb822's Suites name no vendor.
-  const bool in_suites = lower(repository.line).starts_with("suites:") && contains(repository.line, mismatch.written);
-  const std::string range = in_suites ? "/^Suites:/I" : R"(/radeon\|amd\.com\|rocm\|cuda\|intel/)";
-  return {
-      {format("Name this system's release instead. If the vendor does not build that version for {}, name a newer "
-              "version too.",
-              mismatch.system),
-       {"sudo", "sed", "-i", format("{}s|\\b{}\\b|{}|", range, mismatch.written, mismatch.wanted), repository.file}},
-      {"Then refresh the package lists, and install the vendor's packages again."}};
+  const std::string advice = format(
+      "Name this system's release, {}, instead. If the vendor does not build that version for {}, name a newer "
+      "version too.",
+      mismatch.wanted, mismatch.system);
+  // Other repositories may share the file, so only the one line is touched, and there only the suite or the address.
+  const bool in_suite = repository.suite.starts_with(mismatch.written);
+  const int line = in_suite ? repository.suite_line : repository.url_line;
+  const std::string edit = format(R"({0}s|\({1}\){2}\b|\1{3}|)", line, in_suite ? R"([:[:space:]])" : ":/[^ ]*/",
+                                  mismatch.written, mismatch.wanted);
+  return {{advice, line == 0 ? Strings{"sudoedit", repository.file}
+                             : Strings{"sudo", "sed", "-i", "--follow-symlinks", edit, repository.file}},
+          {"Then refresh the package lists, and install the vendor's packages again."}};
 }
 
 void check_repositories(const Snapshot& machine, Findings& findings) {

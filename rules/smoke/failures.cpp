@@ -113,6 +113,19 @@ void check_unlisted_gpus(const Snapshot& machine, Findings& findings) {
   }
 }
 
+// A GPU that needs a reset answers as one that a job holds.
+void check_idle_refusals(const Snapshot& machine, Findings& findings) {
+  for (const SmokeResult& row : machine.smoke) {
+    if (!refused_while_idle(machine, row)) continue;
+    Finding finding = finding_of(row, "gpu-refuses-work", Severity::Warning,
+                                 "The GPU says that it is busy, but no process is on it.");
+    finding.evidence.push_back(format("the driver counts 0 processes on {}", row.gpu));
+    finding.fix = advice_for(machine, row);
+    finding.fix.push_back({"If nothing holds it, reset the GPU or reboot."});
+    findings.push_back(std::move(finding));
+  }
+}
+
 const Topic kSmokeFailures{
     {{.id = "smoke-failed",
       .area = Area::Smoke,
@@ -133,7 +146,9 @@ const Topic kSmokeFailures{
                  "is corrupted in the same silence. Code for another target, an overclock and bad memory all do this.",
       .remedy = "Drop any HSA_OVERRIDE_GFX_VERSION and any overclock. Then run `gpuready smoke --test memory`.",
       .symptoms = {"wrong result", "garbage output", "gibberish"},
-      .consequence = true},
+      // Most faults stop a kernel. Only these let one run and spoil its answer.
+      .follows_from = {"gfx-override-wrong", "ecc-uncorrectable", "firmware-known-bad", "kernel-known-bad", "gpu-hang",
+                       "gpu-lost", "gpu-reset-failed", "gpu-overheating", "iommu-fault", "rocm-mixed-install"}},
      {.id = "smoke-hang",
       .area = Area::Smoke,
       .title = "The kernel never finished",
@@ -159,8 +174,16 @@ const Topic kSmokeFailures{
       .symptoms = {"out of memory", "hipErrorOutOfMemory", "CUDA_ERROR_OUT_OF_MEMORY",
                    "CL_MEM_OBJECT_ALLOCATION_FAILURE", "OUT_OF_DEVICE_MEMORY"},
       .consequence = true,
-      .stops_compute = false}},
-    {check_failed_tests, check_unlisted_gpus}};
+      .stops_compute = false},
+     {.id = "gpu-refuses-work",
+      .area = Area::Smoke,
+      .title = "An idle GPU says that it is busy",
+      .meaning = "The runtime was refused a context as if another process held the GPU, and the driver counts none. A "
+                 "GPU that needs a reset does this. It is only a warning, since a container may not see every process.",
+      .remedy = "Look for the process on the host. If there is none, reset the GPU or reboot.",
+      .symptoms = {"busy or unavailable", "CUDA_ERROR_DEVICE_UNAVAILABLE"},
+      .consequence = true}},
+    {check_failed_tests, check_unlisted_gpus, check_idle_refusals}};
 
 }  // namespace
 }  // namespace gpuready

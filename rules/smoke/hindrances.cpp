@@ -2,6 +2,7 @@
 
 #include "rules/smoke/hindrances.hpp"
 
+#include "base/files.hpp"
 #include "rules/fixes.hpp"
 #include "rules/topic.hpp"
 
@@ -22,6 +23,16 @@ std::vector<Fix> temporary_folder_fixes(const Snapshot& machine) {
   return fixes;
 }
 
+void check_untrusted(const Snapshot& machine, Findings& findings) {
+  for (const SmokeResult& row : machine.smoke) {
+    if (row.cause != SmokeCause::Untrusted || row.test != kVectorSquare) continue;
+    Finding finding = finding_of(row, "library-untrusted", Severity::Warning,
+                                 format("No kernel ran through {} as root: {}.", base_name(row.library), row.detail));
+    finding.fix = {{"Run gpuready as the user who computes, or give it --for USER."}};
+    findings.push_back(std::move(finding));
+  }
+}
+
 const Topic kHindrances{
     {{.id = "temp-folder-unusable",
       .area = Area::Smoke,
@@ -39,12 +50,42 @@ const Topic kHindrances{
                  "of it, and a test failed before its kernel ran. Batch schedulers set such limits.",
       .remedy = "Lift the limit with `ulimit -v unlimited`, or have the scheduler limit resident memory instead.",
       .symptoms = {"CUDA_ERROR_OUT_OF_MEMORY", "HSA_STATUS_ERROR_OUT_OF_RESOURCES", "failed to map segment"},
-      .consequence = true}},
-    {}};
+      .consequence = true},
+     {.id = "process-limit-reached",
+      .area = Area::Smoke,
+      .title = "A limit on processes stops the runtime",
+      .meaning = "GPU runtimes start threads of their own, and crash or fail where they cannot. `ulimit -u` is under "
+                 "256, or the cgroup has fewer than 32 tasks to spare, and a test failed before its kernel ran.",
+      .remedy = "Raise `ulimit -u`, the unit's TasksMax= or the container's --pids-limit.",
+      .symptoms = {"Resource temporarily unavailable", "pthread_create failed"},
+      .consequence = true},
+     {.id = "runtime-load-hangs",
+      .area = Area::Smoke,
+      .title = "The runtime does not load in time",
+      .meaning = "Loading the runtime's libraries outlasted --timeout, or they lie on a network file system and the "
+                 "test stalled before it gave the GPU any work. That says nothing of the GPU, so it drains no node.",
+      .remedy = "Check the file server, or raise --timeout.",
+      .consequence = true,
+      .stops_compute = false},
+     {.id = "library-untrusted",
+      .area = Area::Smoke,
+      .title = "Root does not load a library that others can write",
+      .meaning = "Whoever can write a runtime, a library that it needs or a folder above them could run code as root, "
+                 "so no kernel ran through it. In Docker, Podman and pods this is not checked.",
+      .remedy = "Run gpuready as the user who computes, or as root with --for USER."}},
+    {check_untrusted}};
 
 }  // namespace
 
 std::optional<Finding> blame_hindrance(const Snapshot& machine, const SmokeResult& row, Severity severity) {
+  if (row.waited_for_files()) {
+    Finding finding = finding_of(row, "runtime-load-hangs", severity,
+                                 format("{} did not load in time, so the GPU was not tried.", base_name(row.library)));
+    if (row.hindrances.contains(kFileServer)) finding.evidence.push_back(row.hindrances.at(kFileServer));
+    finding.fix = {
+        {"See which file system holds it. If that is only slow, raise --timeout.", {"findmnt", "-T", row.library}}};
+    return finding;
+  }
   if (row.status == SmokeStatus::TimedOut || row.cause == SmokeCause::WrongResult) return std::nullopt;
   const auto blame = [&](const char* hindrance, const char* id, const char* summary, std::vector<Fix> fixes) {
     Finding finding = finding_of(row, id, severity, summary);
@@ -61,6 +102,11 @@ std::optional<Finding> blame_hindrance(const Snapshot& machine, const SmokeResul
                  "A runtime failed to start under a limit on virtual memory, which is the likely cause.",
                  {{"Lift the limit. If a scheduler set it, ask for no limit on virtual memory.",
                    {"ulimit", "-v", "unlimited"}}});
+  }
+  if (row.hindrances.contains(kProcessLimit) && row.stage <= Stage::Launch) {
+    return blame(kProcessLimit, "process-limit-reached",
+                 "A runtime failed to start under a low limit on processes, which is the likely cause.",
+                 {{"Raise `ulimit -u`, the unit's TasksMax= or the container's --pids-limit."}});
   }
   return std::nullopt;
 }

@@ -81,7 +81,8 @@ const Topic kIcdFaults{
                  "listed its devices. A loader opens every registered driver, so all programs of that API die too.",
       .remedy = "Rename its file so that the loader skips it, or reinstall the driver.",
       .symptoms = {"Segmentation fault", "SIGSEGV", "clGetPlatformIDs"},
-      .follows_from = {"gfx-override-invalid", "rocm-mixed-install"}},
+      .follows_from = {"gfx-override-invalid", "rocm-mixed-install"},
+      .of_one_driver = true},
      {.id = "icd-hangs",
       .area = Area::Icd,
       .title = "A registered driver hangs",
@@ -89,7 +90,8 @@ const Topic kIcdFaults{
                  "loader asks every registered driver, so all programs of that API hang at their first call.",
       .remedy = "Rename its file so that the loader skips it, or reinstall the driver.",
       .symptoms = {"clGetPlatformIDs", "clinfo hangs"},
-      .follows_from = {"gpu-hang", "gpu-reset-failed", "gpu-lost"}},
+      .follows_from = {"gpu-hang", "gpu-reset-failed", "gpu-lost"},
+      .of_one_driver = true},
      {.id = "icd-conflict",
       .area = Area::Icd,
       .title = "OpenCL drivers break one another",
@@ -97,7 +99,8 @@ const Topic kIcdFaults{
                  "usual cause is that two bring different copies of LLVM. Pairs are tried, to name the two.",
       .remedy = "Switch off the one that you need less, or name a single driver in OCL_ICD_VENDORS.",
       .symptoms = {"registered more than once", "inconsistency in registered CommandLine options", "Segmentation fault",
-                   "SIGSEGV"}}},
+                   "SIGSEGV"},
+      .of_one_driver = true}},
     {check_dying_drivers, check_conflict}};
 
 }  // namespace

@@ -14,6 +14,8 @@ const Icd* icd_of(const Snapshot& machine, const SmokeResult& row) {
 
 bool driver_died(const Snapshot& machine, const SmokeResult& row) {
   if (!row.died_listing() || row.test != kVectorSquare || row.registration.empty()) return false;
+  if (row.waited_for_files() || (row.status == SmokeStatus::Crashed && row.hindrances.contains(kProcessLimit)))
+    return false;
   const Icd* icd = icd_of(machine, row);
   const auto hangs_alike = [&](const SmokeResult& other) {
     const bool may_share_gpu = icd == nullptr || icd->vendor == "any" || main_api(icd->vendor) == other.runtime;
@@ -21,6 +23,13 @@ bool driver_died(const Snapshot& machine, const SmokeResult& row) {
            other.status == SmokeStatus::TimedOut && may_share_gpu;
   };
   return row.status == SmokeStatus::Crashed || std::ranges::none_of(machine.smoke, hangs_alike);
+}
+
+bool refused_while_idle(const Snapshot& machine, const SmokeResult& row) {
+  const Gpu* gpu = row.cause == SmokeCause::Busy && row.test == kVectorSquare ? machine.gpu(row.gpu) : nullptr;
+  const CardHealth* health = gpu == nullptr ? nullptr : machine.health.card(gpu->card());
+  const auto passed_there = [&](const SmokeResult& other) { return other.gpu == row.gpu && other.proves_gpu(); };
+  return health != nullptr && health->processes == 0 && std::ranges::none_of(machine.smoke, passed_there);
 }
 
 bool shows_quirk(const SmokeResult& row) { return row.test == "sampler" && row.status == SmokeStatus::Failed; }

@@ -27,4 +27,7 @@ Strings evidence_of(const SmokeResult& row);
 // A finding with the row's GPU, runtime and evidence.
 Finding finding_of(const SmokeResult& row, std::string id, Severity severity, std::string summary);
 
+// It was told that the GPU is busy, and the driver counts no process there.
+bool refused_while_idle(const Snapshot& machine, const SmokeResult& row);
+
 }  // namespace gpuready

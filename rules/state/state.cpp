@@ -1,5 +1,6 @@
 #include "rules/state/state.hpp"
 
+#include "rules/health/evidence.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
@@ -24,19 +25,12 @@ void subtract_cleared(const CardMemory& memory, CardHealth& card) {
   if (card.ecc_uncorrectable == 0) card.ecc_sources.clear();
 }
 
-// Partitions come and go, so faults are kept by card. One that is gone stands for itself.
-Strings ids_on_card(const Snapshot& machine, const std::string& card) {
-  Strings ids;
-  for (const Gpu& gpu : machine.gpus) {
-    if (gpu.card() == card) ids.push_back(gpu.id);
-  }
-  return ids.empty() ? Strings{card} : ids;
-}
-
 // Adds the finding for those of its GPUs that have none with its id yet.
 void add_if_new(Finding finding, Findings& findings) {
   for (const Finding& other : findings) {
-    if (other.id != finding.id || other.severity != Severity::Error) continue;
+    const bool is_newer_result = is_kernels_fault(finding) && is_kernels_fault(other) && stops_compute(other, {});
+    if (!is_newer_result && (other.id != finding.id || other.severity != finding.severity)) continue;
+    if (finding.gpus.empty() && !other.gpus.empty()) continue;
     std::erase_if(finding.gpus, [&](const std::string& id) { return has(other.gpus, id); });
     if (finding.gpus.empty()) return;
   }
@@ -70,11 +64,13 @@ Snapshot without_cleared(Snapshot machine) {
 }
 
 void add_remembered(const Snapshot& machine, Findings& findings) {
-  for (const HardFault& fault : machine.state.faults) {
+  for (const RememberedFault& fault : machine.state.faults) {
+    if (is_disproved(machine, fault)) continue;
     Finding finding = fault.finding;
     finding.gpus.clear();
-    for (const std::string& card : fault.finding.gpus) append(finding.gpus, ids_on_card(machine, card));
-    finding.evidence.push_back(format("seen at {}; it stands until a reboot or `gpuready clear`", fault.since));
+    for (const std::string& card : fault.finding.gpus) append(finding.gpus, gpu_ids_on(machine, card));
+    finding.evidence.push_back(format("seen at {}; it stands until {}a reboot or `gpuready clear`", fault.since,
+                                      is_soft_fault(fault.finding) ? "the service's kernel passes, " : ""));
     add_if_new(std::move(finding), findings);
   }
   if (!machine.system.pci_visible || !machine.checked("gpus")) return;
@@ -89,6 +85,27 @@ void add_remembered(const Snapshot& machine, Findings& findings) {
 
 bool is_soft_event(const LogEvent& event) {
   return event.kind == EventKind::Hang || event.kind == EventKind::ResetBegun;
+}
+
+bool is_kernels_fault(const Finding& finding) {
+  const Page* page = find_page(finding.id);
+  return page != nullptr && page->area == Area::Smoke;
+}
+
+bool is_soft_fault(const Finding& finding) { return finding.id == "gpu-hang" || is_kernels_fault(finding); }
+
+bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
+  if (!is_soft_fault(fault.finding)) return false;
+  const std::string card = fault.card();
+  const Strings gpus = gpu_ids_on(machine, card);
+  const bool passed = std::ranges::any_of(
+      machine.smoke, [&](const SmokeResult& row) { return row.proves_gpu() && (card.empty() || has(gpus, row.gpu)); });
+  // A reset that outlasts the hang in the log came after it. While both are there, the rules judge them.
+  const bool was_reset = std::ranges::any_of(machine.kernel_log.events, [&](const LogEvent& event) {
+    const bool may_be_it = event.card == card || (event.card.empty() && event.kind == EventKind::ResetSucceeded);
+    return may_be_it && (event.kind == EventKind::ResetSucceeded || event.kind == EventKind::Started);
+  });
+  return passed || (was_reset && fault.finding.id == "gpu-hang");
 }
 
 Findings apply_rules_with_state(const Snapshot& machine) {

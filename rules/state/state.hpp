@@ -13,8 +13,16 @@ inline constexpr const char* kFailedRepairCounter = "repair_failed";
 // A hang, or a reset that has only begun: a kernel that passes afterwards ends it.
 bool is_soft_event(const LogEvent& event);
 
+// Whether the machine shows the proof that ends this soft fault: a kernel that passed or, for a hang, a reset.
+bool is_disproved(const Snapshot& machine, const RememberedFault& fault);
+
+// Whether only a kernel's result decides this finding.
+bool is_kernels_fault(const Finding& finding);
+// Whether a kernel that passes ends it, once it is remembered.
+bool is_soft_fault(const Finding& finding);
+
 // Applies the rules to the machine without the log records and error counts that `clear` or a later kernel has dealt
-// with. Then adds the hard faults whose evidence is gone, and the GPUs that have vanished.
+// with. Then adds the faults whose evidence is gone, and the GPUs that have vanished.
 Findings apply_rules_with_state(const Snapshot& machine);
 
 }  // namespace gpuready

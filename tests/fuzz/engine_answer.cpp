@@ -1,5 +1,6 @@
 #include "docker/archive.hpp"
 #include "probe/sections/containers/readers.hpp"
+#include "probe/socket_client.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace gpuready;

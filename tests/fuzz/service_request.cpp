@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return examination;
   }();
   static HttpProtocol protocol([](const HttpRequest& request) { return route(request, {kExamination, kPolicy}); },
-                               "s3cret");
+                               [] { return "s3cret"; });
   if (size <= kRequestHeadLimit) protocol.answer({reinterpret_cast<const char*>(data), size});
   return 0;
 }

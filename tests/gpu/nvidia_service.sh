@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The service stays healthy beside a PyTorch job that fills the GPU's memory, and the job does not fail. Its kernel is
-# due every second, so it must keep out of the way; a second service starts while the GPU is already full.
+# due every second, so it must keep out of the way; a second service starts while the GPU is already full, and counts
+# the first one's pass.
 set -euo pipefail
 if [[ ! -e /dev/nvidiactl ]] || ! python3 -c 'import importlib.util as u; exit(not u.find_spec("torch"))'; then
   echo "needs an NVIDIA GPU, and PyTorch"
@@ -12,7 +13,7 @@ started=()
 trap 'kill "${started[@]}" 2>/dev/null || true; rm -rf "$work"' EXIT
 
 serve() {
-  gpuready serve --listen "127.0.0.1:$1" --state-dir "$work/$1" --require-kernel --interval 1 --kernel-interval 1 &
+  gpuready serve --listen "127.0.0.1:$1" --state-dir "$work/state" --require-kernel --interval 1 --kernel-interval 1 &
   started+=($!)
 }
 get() { python3 -c 'import sys, urllib.request as r; print(r.urlopen(sys.argv[1]).read().decode())' "http://127.0.0.1:$1"; }

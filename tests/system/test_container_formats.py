@@ -101,7 +101,7 @@ def path_with_node() -> str:
 
 
 def install_devcontainer_cli(folder: Path) -> None:
-    ran = subprocess.run(["npm", "install", "--silent", "--prefix", folder, "@devcontainers/cli@0.80"], text=True,
+    ran = subprocess.run(["npm", "install", "--quiet", "--prefix", folder, "@devcontainers/cli@0.80"], text=True,
                          capture_output=True, env=os.environ | {"PATH": path_with_node()})
     require(ran.returncode == 0, f"needs @devcontainers/cli from npm: {ran.stderr.strip()[-300:]}")
 

@@ -17,9 +17,13 @@ def build(folder: Path) -> None:
                     folder / "libnvidia-ml.so.1"], check=True)
 
 
-def report_of(command: str, condition: str) -> Any:
+def run_with_nvml(command: str, condition: str) -> Any:
     env = {"LD_LIBRARY_PATH": str(cached("nvml-standin", build, key=STANDIN.read_text())), "NVML_STANDIN": condition}
-    return run(f"gpuready {command}", gpus=[{"model": "a100"}], setup="add_nvidia_driver", env=env).json()
+    return run(f"gpuready {command}", gpus=[{"model": "a100"}], setup="add_nvidia_driver", env=env)
+
+
+def report_of(command: str, condition: str) -> Any:
+    return run_with_nvml(command, condition).json()
 
 
 def alarms(report: Any) -> list[str]:
@@ -49,3 +53,8 @@ def test_a_quick_doctor_does_not_ask_nvml() -> None:
 @pytest.mark.parametrize(("condition", "what"), [("mismatched", "NVML"), ("stuck", "sensors of 0000:03:00.0")])
 def test_what_nvml_does_not_answer_is_unchecked(condition: str, what: str) -> None:
     assert what in [entry["what"] for entry in report_of("doctor --json --timeout 4", condition)["unchecked"]]
+
+
+@pytest.mark.parametrize(("condition", "status"), [("sound", 0), ("mismatched", 1), ("ecc", 2)])
+def test_check_alone_asks_nvml(condition: str, status: int) -> None:
+    run_with_nvml("check --format nagios", condition).check(status)

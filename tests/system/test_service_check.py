@@ -2,11 +2,15 @@
 import os
 import signal
 from pathlib import Path
+from typing import Any
 
-from rig.service import CARD, Service, gpuready, on_machine, sysfs
+from rig.service import CARD, FAULT_FILE, RADEON_WITH_HIP, Service, gpuready, log, on_machine, sysfs
 
 SCONTROL = {"/usr/local/bin/scontrol":
             '#!/bin/sh\nif [ "$1" = show ]; then cat /tmp/node; else echo "$@" >>/tmp/calls; fi'}
+SLURM: dict[str, Any] = dict(files=SCONTROL, setup="chmod +x /usr/local/bin/scontrol")
+RESUME = "update NodeName=n1 State=RESUME"
+AS_TESTER: dict[str, Any] = dict(user=1000, group=1000, extra_groups=[], env={**os.environ, "HOME": "/home/tester"})
 
 
 def statuses(*flags: str) -> list[int]:
@@ -15,8 +19,8 @@ def statuses(*flags: str) -> list[int]:
     return [answer.returncode for answer in answers]
 
 
-def calls_to_slurm(state: str, reason: str = "") -> str:
-    Path("/tmp/node").write_text(f"NodeName=n1 Arch=x86_64\n   State={state} ThreadsPerCore=1\n"
+def calls_to_slurm(state: str, reason: str = "", gres: str = "(null)") -> str:
+    Path("/tmp/node").write_text(f"NodeName=n1 Arch=x86_64\n   Gres={gres}\n   State={state} ThreadsPerCore=1\n"
                                  + (f"   Reason={reason} [root@2026-01-01T00:00:00]\n" if reason else ""))
     Path("/tmp/calls").write_text("")
     gpuready("check", "--format", "slurm", "--drain", env={**os.environ, "SLURMD_NODENAME": "n1"})
@@ -53,7 +57,7 @@ def test_a_running_service_is_asked_and_a_frozen_one_is_not_waited_for() -> None
     assert gpuready("check", "--format", "npd").stdout.startswith("device-node-missing")
 
 
-@on_machine(files=SCONTROL, setup="chmod +x /usr/local/bin/scontrol")
+@on_machine(**SLURM)
 def test_only_its_own_drains_are_changed_or_resumed() -> None:
     assert calls_to_slurm("IDLE") == ""
     assert calls_to_slurm("IDLE+DRAIN", "new disks; not gpuready: me") == ""
@@ -64,3 +68,83 @@ def test_only_its_own_drains_are_changed_or_resumed() -> None:
     assert calls_to_slurm("MIXED") == f"update NodeName=n1 State=DRAIN Reason={reason}"
     assert calls_to_slurm("MIXED+DRAIN", reason) == ""
     assert calls_to_slurm("IDLE+DRAIN", "new disks") == ""
+
+
+@on_machine(RADEON_WITH_HIP, **SLURM)
+def test_only_a_kernel_ends_what_a_kernel_found() -> None:
+    reason = f"gpuready: smoke-wrong-result on {CARD}"
+    FAULT_FILE.write_text("skip")
+    service = Service()
+    service.until("unhealthy", drain=True)
+    service.stop()
+    FAULT_FILE.unlink()
+    assert statuses() == [1, 2, 1] and calls_to_slurm("IDLE+DRAIN", reason) == ""
+    os.rename("/var/lib/gpuready", "/var/lib/away")
+    assert calls_to_slurm("IDLE+DRAIN", reason) == ""
+    os.rename("/var/lib/away", "/var/lib/gpuready")
+    service = Service()
+    service.until("healthy", verified=True)
+    assert calls_to_slurm("IDLE+DRAIN", reason) == RESUME
+    service.stop()
+    assert statuses() == [0, 0, 0]
+
+
+@on_machine()
+def test_a_hang_outlasts_the_log_with_or_without_a_service() -> None:
+    hang = f"amdgpu {CARD}: amdgpu: ring comp_1.0.0 timeout, signaled seq=1, emitted seq=2"
+    log(hang)
+    assert statuses() == [1, 2, 1]
+    Path("/dev/kmsg").write_text("")
+    assert statuses() == [1, 2, 1]
+    service = Service("--interval", "0.1")
+    service.until("unhealthy", ids=["gpu-hang"])
+    log(f"amdgpu {CARD}: amdgpu: GPU reset(1) succeeded!")
+    service.until("healthy")
+    Path("/dev/kmsg").write_text("")
+    service.let_pass(3)
+    service.until("healthy")
+
+
+@on_machine(**SLURM)
+def test_what_cannot_be_examined_is_not_ok_and_resumes_nothing() -> None:
+    os.rename("/dev/kmsg", "/dev/away")
+    assert statuses() == [0, 1, 0] and calls_to_slurm("IDLE+DRAIN", "gpuready: gpu-hang") == ""
+    os.rename("/dev/away", "/dev/kmsg")
+    Path("/var/lib/gpuready").mkdir()
+    Path("/var/lib/gpuready/state.json").write_text("{")
+    assert statuses() == [2, 3, 2]
+    service = Service("--interval", "0.1")
+    service.let_pass(3)
+    service.until("healthy", warnings=["state-unreadable"])
+    assert calls_to_slurm("IDLE+DRAIN", "gpuready: gpu-lost") == ""
+    assert "Cleared state-unreadable" in gpuready("clear").stdout
+    service.until("healthy", warnings=[])
+    assert calls_to_slurm("IDLE+DRAIN", "gpuready: gpu-lost") == RESUME
+
+
+@on_machine()
+def test_root_believes_a_users_service_only_if_the_state_folder_is_theirs() -> None:
+    Service(**AS_TESTER).until("unhealthy", ids=["device-group-not-active"], drain=False)
+    assert statuses() == [0, 0, 0]
+    assert statuses("--state-dir", "/home/tester/.local/state/gpuready") == [1, 2, 1]
+
+
+@on_machine(gpus=[], **SLURM)
+def test_a_node_with_no_gpu_is_drained_only_if_it_offers_one() -> None:
+    assert calls_to_slurm("IDLE") == ""
+    assert "DRAIN" in calls_to_slurm("IDLE", gres="nic:1,gpu:a100:4")
+
+
+@on_machine()
+def test_a_setting_for_an_absent_card_stops_no_monitor() -> None:
+    flags = ["--expect-gpus", "2", "--ignore", "pcie-link-degraded:0000:44:00.0"]
+    assert statuses(*flags) == [1, 2, 1]
+    Service(*flags).until("unhealthy", ids=["gpu-missing"])
+
+
+@on_machine(files=SCONTROL, setup="""chmod +x /usr/local/bin/scontrol; mkdir -p /opt/rocm/lib
+    gcc -shared -xc - -o /opt/rocm/lib/libamdhip64.so.6 <<< \
+      'int pause(void); __attribute__((constructor)) void stall(void) { pause(); }'""")
+def test_a_runtime_that_does_not_load_in_time_drains_nothing() -> None:
+    Service("--timeout", "2").until("healthy", verified=False, warnings=["runtime-load-hangs"])
+    assert statuses() == [0, 1, 0] and calls_to_slurm("IDLE") == ""

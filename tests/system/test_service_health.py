@@ -90,17 +90,20 @@ def test_the_kernel_waits_while_a_job_holds_the_gpu() -> None:
     sysfs("mem_info_vram_used").write_text(sysfs("mem_info_vram_total").read_text())
     service = Service("--interval", "0.2", "--require-kernel")
     service.let_pass(3)
-    service.until("healthy", verified=False)
+    service.until("unverified", drain=False)
     assert (service.metric("kernel_runs_total"), service.metric(DEFERRED)) == (0, 1)
     write(sysfs("mem_info_vram_used"), 0)
     service.until("healthy", verified=True)
-    assert "unverified" not in service.get("/v1/events")[1]
+    service.stop()
+    # The pass of this boot still counts after a restart.
+    write(sysfs("mem_info_vram_used"), sysfs("mem_info_vram_total").read_text())
+    Service("--require-kernel").until("healthy", verified=False)
 
 
 @on_machine(RADEON_WITH_HIP)
 def test_a_gpu_that_turns_out_to_be_full_is_not_broken() -> None:
     FAULT_FILE.write_text("oom")
-    service = Service("--interval", "0.5", "--require-kernel")
+    service = Service("--interval", "0.5")
     service.until("healthy", verified=False)
     assert service.metric(DEFERRED) == 1
     FAULT_FILE.unlink()
@@ -120,7 +123,7 @@ def test_a_read_that_is_stuck_in_the_driver_makes_its_gpu_stale() -> None:
     sensor = sysfs("gpu_busy_percent")
     sensor.unlink()
     os.mkfifo(sensor)
-    assert CARD in service.until("stale")["summary"]
+    assert CARD in service.until("stale", drain=True)["summary"]
     service.until("stale", "/healthz/0")
     service.until("healthy", "/healthz/1")
     assert service.get("/livez")[0] == 200

@@ -42,7 +42,8 @@ def test_routes_are_read_only_and_requests_are_bounded() -> None:
     live = b"GET /livez HTTP/1.1\r\nHost: x\r\n"
     assert statuses(live + b"Content-Length: 9000000000\r\n\r\n") == [413]
     assert statuses(live + b"Transfer-Encoding: chunked\r\n\r\n") == [413]
-    assert statuses(live + b"X: y\r\n" * 5000) == [431]
+    assert statuses(live + b"X: y\r\n" * 6000) == [431]
+    assert statuses(live + b"Connection: close\r\nCookie: " + b"y" * 32000 + b"\r\n\r\n") == [200]
     assert statuses(b"\x00\xff nonsense\r\n\r\n") == [400]
     assert statuses(b"GET /livez HTTP/1.0\r\n\r\n") == [200]
     assert statuses((live + b"\r\n") * 50 + live + b"Connection: close\r\n\r\n") == [200] * 51
@@ -120,7 +121,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file() -> None:
 def test_a_wrong_setting_is_named() -> None:
     wrong = {"--interval 0": "--interval", "--interval soon": "soon", "--timeout -1": "--timeout",
              "--listen 9770": "9770", "--listen :70000": "70000", "--listen 192.0.2.1:80": "192.0.2.1",
-             "--max-workers 0": "--max-workers", "--ignore no-such-id": "no-such-id", "--ignore gpu-hang:5": "5",
+             "--max-workers 0": "--max-workers", "--ignore no-such-id": "no-such-id",
              "--tls-cert /tmp/empty": "--tls-key", "--tls-cert /tmp/empty --tls-key /tmp/empty": "/tmp/empty",
              "--token-file /tmp/empty": "empty", "--token-file /tmp/none": "/tmp/none", "--taint": "--node-name",
              "--state-dir /tmp/empty": "/tmp/empty", "--for nobody-here": "nobody-here", "--engine docker": "--image",
@@ -131,3 +132,18 @@ def test_a_wrong_setting_is_named() -> None:
         assert refused.returncode == 2 and named in refused.stderr
     refused = gpuready("serve", env={**os.environ, "GPUREADY_INTERVAL": "5m"})
     assert refused.returncode == 2 and "GPUREADY_INTERVAL" in refused.stderr
+
+
+@on_machine(files={"/tmp/token": "first"})
+def test_a_changed_token_file_is_read_again() -> None:
+    service = Service("--token-file", "/tmp/token")
+
+    def let_in() -> list[str]:
+        return [word for word in ("first", "second", "")
+                if service.get("/metrics", Authorization=f"Bearer {word}")[0] == 200]
+
+    assert let_in() == ["first"]
+    Path("/tmp/token").write_text("\ufeffsecond\r\n")
+    assert let_in() == ["second"]
+    Path("/tmp/token").write_text("")
+    assert let_in() == [] and service.get("/livez")[0] == 200

@@ -61,6 +61,8 @@ def test_prometheus_scrapes_it_and_alerts_fire() -> None:
             assert query(target["expr"].replace("$instance", ".*").replace("$__rate_interval", "1m"))
     for name in re.findall(r"gpuready_\w+", (FILES / "alerts.yaml").read_text()):
         assert query(name)
+    os.remove("/dev/kmsg")
+    eventually(lambda: "GPUUnexamined" in firing(), pause=0.3)
     service.stop()
     eventually(lambda: "GPUMonitorDown" in firing(), pause=0.3)
 

@@ -114,7 +114,8 @@ def test_a_damaged_file_is_set_aside_and_a_newer_one_left_alone() -> None:
     service.until("unhealthy", ids=["gpu-reset-failed"])
     service.stop()
     assert Path(f"{STATE}.damaged").read_text().strip().endswith("[")
-    assert len(json.loads(STATE.read_text())["faults"]) == 1
+    assert {fault["finding"]["id"] for fault in json.loads(STATE.read_text())["faults"]} == {
+        "gpu-reset-failed", "state-unreadable"}
     STATE.write_text('{"state_format": 2}')
     Service().until("unhealthy", ids=["gpu-reset-failed"])
     assert "upgrade gpuready" in gpuready("clear").stderr

@@ -154,7 +154,7 @@ def test_a_routine_failure_is_told_only_if_the_program_fails() -> None:
 
 
 def test_a_crash_inside_a_call() -> None:
-    assert_says(scenario("crash").check(128 + signal.SIGSEGV), "ended inside cuMemcpyDtoH", "last kernel +scribble")
+    assert_says(scenario("crash").check(-signal.SIGSEGV), "ended inside cuMemcpyDtoH", "last kernel +scribble")
 
 
 def test_the_call_path_makes_no_system_call() -> None:

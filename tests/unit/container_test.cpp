@@ -47,11 +47,12 @@ std::string random_text(std::mt19937& random, const Strings& pieces, size_t most
   return join(chosen, between);
 }
 
-TEST(Review, ACorrectedCommandHasNoFaultLeft) {
+TEST(Review, ACorrectedCommandHasNoFaultLeftAndEveryRight) {
   const Strings flags = split(
       "--device /dev/kfd,--device /dev/dri,--device /dev/dri/renderD129,--device /dev/dri/renderD135,--gpus all,"
       "--device /dev/dri/renderD129:/dev/dri/renderD128,--device /dev/kfd:r,-v /dev/dri:/dev/dri,-v /dev:/dev,"
       "--group-add video,--group-add render,--group-add 109,--group-add keep-groups,-u 1000,-u app:app,--privileged,"
+      "--cap-add SYS_ADMIN,--security-opt seccomp=unconfined,"
       "--ipc host,--shm-size 1g,--runtime runc,--device amd.com/gpu=all,-e HSA_OVERRIDE_GFX_VERSION=9.0.6",
       ',');
   const std::vector<Engine> engines{
@@ -66,7 +67,11 @@ TEST(Review, ACorrectedCommandHasNoFaultLeft) {
     const Engine& engine = engines[round % engines.size()];
     const RunLine line = *parse_run_line(words(random_text(random, flags, 7, " ") + " image"));
     const RunLine corrected = review_launch(host, engine, line, image, {})->corrected(line);
-    const Findings left = review_launch(host, engine, corrected, image, {})->findings;
+    for (const char* right : {"privileged", "cap-add", "security-opt"}) {
+      EXPECT_THAT(corrected.values(right), testing::IsSupersetOf(line.values(right))) << shell_join(line.arguments());
+    }
+    Findings left = review_launch(host, engine, corrected, image, {})->findings;
+    std::erase_if(left, [](const Finding& finding) { return finding.id == "container-overprivileged"; });
     EXPECT_TRUE(left.empty()) << "engine " << round % engines.size() << ": " << shell_join(line.arguments()) << "\n"
                               << shell_join(corrected.arguments()) << "\n"
                               << left.front().summary;

@@ -58,8 +58,8 @@ TEST(PciResource, TellsAWipedBarFromAnUnusedOne) {
 TEST(Profiles, OnlyALineThatDoesNothingElseIsQuoted) {
   Strings found;
   for (const VariableOrigin& origin : find_assignments(
-           "f", "# MASK=1\nMASK_2=1\necho MASK=1\n export MASK=1\r\nexport MASK=1 KEY=secret\nset -gx MASK 1",
-           {"MASK"})) {
+           "f", "# MASK=1\nMASK_2=1\necho MASK=1\n export MASK=1\r\nexport MASK=1 KEY=secret\nset -gx MASK 1\nMASK=2",
+           {{"MASK", "1"}})) {
     found.push_back(format("{}:{}", origin.number, origin.text));
   }
   EXPECT_EQ(found, (Strings{"4:export MASK=1", "5:", "6:"}));

@@ -41,9 +41,18 @@ TEST(RepairEdits, DisablingALineIsUndoneExactly) {
   const std::string line = "blacklist amdgpu";
   for (int round = 0; round < 500; ++round) {
     const std::string before = shuffled_file(random, {line, "\t" + line + " ", "# " + line, line + "2", "", "\xff"});
-    const std::string disabled = with_line_disabled(before, line);
-    for (const std::string& left : lines(disabled)) EXPECT_NE(trim(left), line);
-    EXPECT_EQ(with_line_enabled(disabled, line), before);
+    const Strings rows = lines(before);
+    for (int number = 1; number <= std::ssize(rows); ++number) {
+      const auto disabled = with_statement_disabled(before, number, line);
+      ASSERT_EQ(disabled.has_value(), trim(rows[number - 1]) == line);
+      if (!disabled) continue;
+      Strings others = lines(*disabled);
+      EXPECT_THAT(others[number - 1], testing::StartsWith("#"));
+      others[number - 1] = rows[number - 1];
+      EXPECT_EQ(others, rows);
+      EXPECT_EQ(with_statement_disabled(*disabled, number, line), disabled);
+      EXPECT_EQ(with_statement_enabled(*disabled, line), before);
+    }
   }
 }
 

@@ -106,7 +106,8 @@ TEST(ServiceText, LinesAndLabelsFitWhateverAGpuIsCalled) {
 
 TEST(ServiceKubernetes, OtherTaintsStayAndOursFollowsTheHealth) {
   const auto taints = [](const std::string& present, bool healthy) {
-    return patches_for_node(R"({"spec":{"taints":[)" + present + "]}}", {.healthy = healthy}, "now")->taints;
+    return patches_for_node(R"({"spec":{"taints":[)" + present + "]}}", {.healthy = healthy, .drain = !healthy}, "now")
+        ->taints;
   };
   const std::string theirs = R"({"key":"theirs"})";
   const std::string both = theirs + R"(,{"key":"gpuready/unhealthy"})";

@@ -45,7 +45,7 @@ Result<Build> inspect_folder(const std::string& folder) {
 // The vendors' libraries cover many GPUs, which says nothing of the program that links them.
 bool is_vendor_library(const std::string& path) {
   static const Strings kStarts = words("libroc libhip librccl libMIOpen libamd libcu libnccl libnpp libnv");
-  return std::ranges::any_of(kStarts, [&](const std::string& start) { return base_name(path).starts_with(start); });
+  return starts_with_any(base_name(path), kStarts);
 }
 
 Result<Build> inspect_binary(const std::string& path, const Bytes& bytes, const Strings& linked) {

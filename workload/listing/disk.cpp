@@ -76,7 +76,7 @@ bool is_linked_part(const std::string& path) {
   const std::string name = base_name(path);
   const bool part =
       name == "rocblas" || name == "hipblaslt" || name == "library" || parent_path(path).ends_with("-packages");
-  return part && is_directory(path) && !(real_path(parent_path(path)) + '/').starts_with(real_path(path) + '/');
+  return part && is_directory(path) && !lies_in(real_path(parent_path(path)), real_path(path));
 }
 
 }  // namespace

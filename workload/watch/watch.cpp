@@ -1,9 +1,9 @@
 #include "workload/watch/watch.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +14,7 @@
 #include "base/format.hpp"
 #include "workload/watch/monitor.hpp"
 #include "workload/watch/processes.hpp"
+#include "workload/watch/signals.hpp"
 
 namespace gpuready {
 namespace {
@@ -48,40 +49,21 @@ Strings traced_environment(const std::string& tracer, const std::string& board) 
   extend("LD_PRELOAD", tracer);
   extend("ASAN_OPTIONS", "verify_asan_link_order=0");  // AddressSanitizer otherwise refuses to start behind a preload.
   variables[trace::kBoardVariable] = board;
-  Strings entries;
-  for (const auto& [name, value] : variables) entries.push_back(format("{}={}", name, value));
-  return entries;
+  return environment_entries(variables);
 }
 
-std::vector<char*> c_strings(Strings& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// The command keeps the caller's streams, terminal, process group and signal mask.
-Result<int> start_command(Strings command, Strings environment, const sigset_t& mask) {
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigmask(&attributes, &mask);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  pid_t child = 0;
-  const int error = ::posix_spawnp(&child, command[0].c_str(), nullptr, &attributes, c_strings(command).data(),
-                                   c_strings(environment).data());
-  ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) return system_error(command[0], error);
-  return child;
-}
-
-// Orphans of the command come to this process, and are reaped too.
+// The command's status as waitpid gives it, if it has ended or stopped. Its orphans come here, and are reaped too.
 std::optional<int> reap(int command) {
   std::optional<int> result;
   int status = 0;
-  for (int child = 0; (child = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (child == command) result = WIFSIGNALED(status) ? kSignalStatus + WTERMSIG(status) : WEXITSTATUS(status);
+  for (int child = 0; (child = ::waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+    if (child == command) result = status;
   }
   return result;
+}
+
+int as_a_shell_would(int status) {
+  return WIFSIGNALED(status) ? kSignalStatus + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 // A process that is stuck in a driver can outlive SIGKILL, so the wait for it is short.
@@ -92,7 +74,7 @@ int end_command(int command, const std::vector<int>& strangers) {
   for (int round = 0; round < kRounds && !left.empty(); ++round) {
     for (const int process : left) ::kill(process, SIGKILL);
     std::this_thread::sleep_for(kLookInterval / 2);
-    if (const auto reaped = reap(command)) status = reaped;
+    if (const auto reaped = reap(command); reaped && !WIFSTOPPED(*reaped)) status = as_a_shell_would(*reaped);
     left = descendants(strangers);
   }
   tell(left.empty()
@@ -101,26 +83,17 @@ int end_command(int command, const std::vector<int>& strangers) {
   return status.value_or(kSignalStatus + SIGKILL);
 }
 
-sigset_t signals_to_pass_on() {
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE})
-    ::sigaddset(&signals, signal);
-  return signals;
-}
-
 int follow_command(int command, trace::Board& board, const WatchRequest& request, const std::vector<int>& strangers) {
   Monitor monitor(board, request, strangers);
-  const sigset_t signals = signals_to_pass_on();
   const timespec interval{0, std::chrono::nanoseconds(kLookInterval).count()};
   for (auto last = std::chrono::steady_clock::now();;) {
-    siginfo_t details{};
-    const int signal = ::sigtimedwait(&signals, &details, &interval);
-    // What the terminal sends reaches the command by itself.
-    if (signal > 0 && signal != SIGCHLD && signal != SIGPIPE && details.si_code != SI_KERNEL) ::kill(command, signal);
-    if (const auto status = reap(command)) {
-      monitor.conclude(*status);
-      return *status;
+    pass_on_signal(command, interval);
+    if (const auto status = reap(command); status && WIFSTOPPED(*status)) {
+      stop_with(command, WSTOPSIG(*status));
+    } else if (status) {
+      monitor.conclude(as_a_shell_would(*status));
+      if (WIFSIGNALED(*status)) die_by(WTERMSIG(*status));
+      return as_a_shell_would(*status);
     }
     const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - last);
     if (elapsed < kLookInterval) continue;
@@ -130,11 +103,30 @@ int follow_command(int command, trace::Board& board, const WatchRequest& request
   }
 }
 
+int not_started(const Error& error) {
+  tell(format("gpuready: {}\n", printable(error.message)));
+  return error.code == ENOENT ? kNotFoundStatus : kNotExecutableStatus;
+}
+
+// The board is a file in memory, and so falls under `ulimit -f`.
+bool has_room_for_board() {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= sizeof(trace::Board);
+}
+
+int run_unwatched(Strings command) {
+  tell(format("gpuready: the command is not watched, since that needs a `ulimit -f` of {} KiB\n",
+              (sizeof(trace::Board) >> 10) + 1));
+  ::execvp(command[0].c_str(), c_strings(command).data());
+  return not_started(system_error(command[0], errno));
+}
+
 }  // namespace
 
 Result<int> watch_command(const WatchRequest& request) {
   const auto tracer = helper_path("libgpuready-tracer.so");
   if (!tracer) return tracer.error();
+  if (!has_room_for_board()) return run_unwatched(request.command);
   // LD_PRELOAD has no way to quote its separators.
   const bool plain_path = tracer->find_first_of(" :") == std::string::npos;
   const FileDescriptor tracer_file(plain_path ? -1 : ::open(tracer->c_str(), O_RDONLY | O_CLOEXEC));
@@ -144,18 +136,12 @@ Result<int> watch_command(const WatchRequest& request) {
 
   const std::vector<int> strangers = descendants();
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  const sigset_t signals = signals_to_pass_on();
-  sigset_t callers_mask;
-  ::sigprocmask(SIG_BLOCK, &signals, &callers_mask);
+  const sigset_t callers_mask = hold_signals();
   const auto command = start_command(
       request.command,
       traced_environment(plain_path ? *tracer : path_for_children(tracer_file), path_for_children(board_file)),
       callers_mask);
-  if (!command) {
-    tell(format("gpuready: {}\n", printable(command.error().message)));
-    return command.error().code == ENOENT ? kNotFoundStatus : kNotExecutableStatus;
-  }
-  return follow_command(*command, **board, request, strangers);
+  return command ? follow_command(*command, **board, request, strangers) : not_started(command.error());
 }
 
 }  // namespace gpuready

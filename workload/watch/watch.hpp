@@ -21,7 +21,7 @@ struct WatchRequest {
   std::function<std::vector<GpuMemory>()> read_gpu_memory;  // Called only for a stall or exhausted memory.
 };
 
-// Runs the command with the tracer, reports on standard error, and gives the command's status as a shell would.
+// Runs the command with the tracer, reports on standard error, and gives the command's status, or dies as it died.
 Result<int> watch_command(const WatchRequest& request);
 
 }  // namespace gpuready

@@ -24,7 +24,7 @@ requireRuntimes: []
 ignore: []  # ID or ID:SEL
 
 nodeCondition: false  # Keep the node's GPUUnhealthy condition.
-taint: false          # Taint it gpuready/unhealthy:NoSchedule while it is unhealthy.
+taint: false          # Taint it gpuready/unhealthy:NoSchedule while GPU jobs would fail there.
 nodeFeatures:
   enabled: false
   hostPath: /etc/kubernetes/node-feature-discovery/features.d

@@ -20,7 +20,7 @@ void add_podman_version(const ProbeInput& in, ContainerFacts& facts) {
   const bool matters = std::ranges::any_of(facts.cdi_specs, [](const CdiSpec& spec) { return spec.malformed.empty(); });
   for (Engine& engine : facts.engines) {
     if (engine.kind != EngineKind::Podman || !engine.version.empty() || !(matters || wanted == "always")) continue;
-    engine.version = podman_version(engine, !wanted.empty() || !in.request.quick);
+    engine.version = podman_version(engine, in.known.subject, !wanted.empty() || !in.request.quick);
   }
 }
 
@@ -33,7 +33,7 @@ bool is_podman_in_disguise(const std::string& program) {
 void read_containers(const ProbeInput& in, Snapshot& out) {
   ContainerFacts& facts = out.containers;
   facts.read = true;
-  const auto docker = find_program("docker");
+  const auto docker = find_program_to_run("docker");
   const bool docker_is_podman = docker && is_podman_in_disguise(*docker);
   if (docker && !docker_is_podman) facts.engines.push_back(read_docker(in, *docker));
   if (auto podman = read_podman(in)) {
@@ -49,7 +49,7 @@ void read_containers(const ProbeInput& in, Snapshot& out) {
   if (!facts.rdma_nodes.empty()) append(facts.rdma_nodes, glob_paths("/dev/infiniband/rdma_cm"));
 }
 
-const Section kContainers{"containers", {"containers"}, read_containers};
+const Section kContainers{"containers", {"containers"}, read_containers, Section::Rights::Subject};
 
 }  // namespace
 

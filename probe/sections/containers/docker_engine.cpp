@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "model/document/document.hpp"
 #include "probe/sections/containers/readers.hpp"
+#include "probe/socket_client.hpp"
 
 namespace gpuready {
 namespace {
@@ -119,7 +120,7 @@ void ask_daemon(const ProbeInput& in, Engine& docker) {
   const bool is_docker = server.size() >= 2 && server[0] == "Docker";
   if (is_docker) docker.version = server[1];
   // To answer /info the daemon starts several programs, which would be a tenth of a container's start.
-  const bool ordinary = is_docker && ping->server_uid == 0 && docker.endpoint.text == kDefaultEndpoint &&
+  const bool ordinary = is_docker && ping->server_uid == 0U && docker.endpoint.text == kDefaultEndpoint &&
                         !in.known.system.selinux_enforcing && !in.known.system.wsl && !daemon_has_own_flags();
   if (ordinary && in.request.quick) return;
   const auto answer = ask_socket(socket, "/info", timeout);

@@ -1,6 +1,8 @@
 #include "base/child.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "base/patience.hpp"
+#include "probe/probe.hpp"
 #include "probe/sections/containers/readers.hpp"
 #include "probe/sections/runtimes/install.hpp"
 
@@ -68,7 +70,7 @@ std::string packaged_podman_version() {
 }  // namespace
 
 std::optional<Engine> read_podman(const ProbeInput& in) {
-  const auto program = find_program("podman");
+  const auto program = find_program_to_run("podman");
   if (!program) return std::nullopt;
   const StringMap settings = podman_settings(in);
   Engine podman{.kind = EngineKind::Podman, .program = *program, .rootless = in.known.subject.uid != 0};
@@ -87,11 +89,14 @@ std::optional<Engine> read_podman(const ProbeInput& in) {
   return podman;
 }
 
-std::string podman_version(const Engine& podman, bool may_start) {
+std::string podman_version(const Engine& podman, const Subject& subject, bool may_start) {
   const bool is_packaged = real_path(podman.program) == "/usr/bin/podman";
   std::string version = is_packaged ? packaged_podman_version() : "";
   if (!version.empty() || !may_start) return version;
-  const ChildResult ran = run_child({.argv = {podman.program, "--version"}});
+  ChildSpec spec = child_of_subject(subject);
+  spec.argv = {podman.program, "--version"};
+  spec.timeout = patience() / 2;
+  const ChildResult ran = run_child(spec);
   const Strings said = words(ran.out);
   return ran.succeeded() && !said.empty() ? said.back() : "";
 }

@@ -11,23 +11,11 @@ Engine read_docker(const ProbeInput& in, const std::string& program);
 // Nothing if it is not installed.
 std::optional<Engine> read_podman(const ProbeInput& in);
 // Asks the package database, and starts the client only if `may_start`.
-std::string podman_version(const Engine& podman, bool may_start);
+std::string podman_version(const Engine& podman, const Subject& subject, bool may_start);
 
 // The subject's variable; empty if it is not set.
 std::string engine_variable(const ProbeInput& in, const char* name);
 std::string subject_home(const ProbeInput& in);
-
-struct SocketAnswer {
-  int status = 0;
-  StringMap headers;  // With names in lower case.
-  std::string body;
-  uint32_t server_uid = 0;
-};
-
-Result<SocketAnswer> parse_http_answer(std::string_view text);
-// One GET over a Unix socket.
-Result<SocketAnswer> ask_socket(const std::string& socket_path, const std::string& route,
-                                std::chrono::milliseconds timeout);
 
 // What the spec says. What the host has now is left for read_cdi_specs.
 CdiSpec parse_cdi_spec(const std::string& file, std::string_view text, Strings& host_files);

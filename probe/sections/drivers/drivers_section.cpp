@@ -94,7 +94,7 @@ void read_drivers(const ProbeInput& in, Snapshot& out) {
   for (KernelModule& module : facts.loaded) {
     if (module.name == "nvidia" && module.version.empty()) module.version = facts.nvidia.module_version;
   }
-  facts.origins = read_variable_origins(known.subject);
+  read_as_subject(known.subject, [&] { facts.origins = read_variable_origins(known.subject); });
   facts.virtual_machine = is_virtual_machine();
   if (!known.in_container()) facts.boot_loader = find_boot_loader();
 }

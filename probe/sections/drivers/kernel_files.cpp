@@ -36,6 +36,27 @@ std::vector<ModprobeLine> read_modprobe(Snapshot& out) {
   return found;
 }
 
+// Root may learn what a file says, and quotes it only to a user who could read it too.
+void drop_closed_quotes(const Subject& subject, KernelFiles& files) {
+  Strings open;
+  read_as_subject(subject, [&] {
+    for (const ModprobeLine& line : files.modprobe) {
+      if (!is_refused(line.file, R_OK)) add_once(open, line.file);
+    }
+    for (const DkmsModule& module : files.dkms) {
+      if (!is_refused(module.log, R_OK)) add_once(open, module.log);
+    }
+  });
+  for (ModprobeLine& line : files.modprobe) {
+    if (has(open, line.file)) continue;
+    line.text.clear();
+    if (line.verb == "blacklist") line.arguments.clear();
+  }
+  for (DkmsModule& module : files.dkms) {
+    if (!has(open, module.log)) module.errors.clear();
+  }
+}
+
 StringMap read_kernel_config(const std::string& release) {
   if (const auto packed = read_regular_file("/proc/config.gz")) {
     if (const auto text = gunzip(*packed)) return parse_kernel_config(*text);
@@ -87,6 +108,7 @@ bool has_firmware(const std::string& release, std::string_view name) {
 KernelFiles read_kernel_files(const Snapshot& known, Snapshot& out) {
   const std::string& release = known.system.kernel;
   KernelFiles files{.modprobe = read_modprobe(out), .dkms = read_dkms(), .config = read_kernel_config(release)};
+  drop_closed_quotes(known.subject, files);
   read_modules(release, files);
   read_signing(files);
   for (const Gpu& gpu : known.gpus) {

@@ -23,16 +23,16 @@ Strings files_that_set_variables(const Subject& subject) {
 }  // namespace
 
 std::vector<VariableOrigin> read_variable_origins(const Subject& subject) {
-  Strings names;
+  StringMap wanted;
   for (const auto& [name, value] : subject.environment) {
     const bool is_mask =
         name.ends_with("_VISIBLE_DEVICES") || name == "GPU_DEVICE_ORDINAL" || name == "ZE_AFFINITY_MASK";
-    if (is_mask || name.starts_with("HSA_OVERRIDE_GFX_VERSION")) names.push_back(name);
+    if (is_mask || name.starts_with("HSA_OVERRIDE_GFX_VERSION")) wanted[name] = value;
   }
   std::vector<VariableOrigin> origins;
-  if (names.empty()) return origins;
+  if (wanted.empty()) return origins;
   for (const std::string& path : files_that_set_variables(subject)) {
-    append(origins, find_assignments(path, read_regular_file(path).value_or(""), names));
+    append(origins, find_assignments(path, read_regular_file(path).value_or(""), wanted));
   }
   return origins;
 }

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "model/statements.hpp"
 
 namespace gpuready {
 namespace {
@@ -30,6 +31,17 @@ bool assigns(const std::string& line, const std::string& name) {
          has(Strings{"", "export", "setenv", "set -x", "set -gx", "declare -x"}, trim(line.substr(0, at)));
 }
 
+// The value, if the line is that one assignment and has nothing in it to expand.
+std::optional<std::string> literal_value(const std::string& line, const std::string& name) {
+  const std::string assignment = line.starts_with("export ") ? trim(line.substr(6)) : line;
+  if (!assignment.starts_with(name + '=')) return std::nullopt;
+  const std::string value = assignment.substr(name.size() + 1);
+  const bool quoted = value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  const std::string bare = quoted ? value.substr(1, value.size() - 2) : value;
+  const char* special = quoted ? "\"'$`\\" : "\"'$`\\ \t;&|<>()~";
+  return bare.find_first_of(special) == std::string::npos ? std::optional(bare) : std::nullopt;
+}
+
 }  // namespace
 
 const Strings& gpu_module_names() {
@@ -41,20 +53,16 @@ const Strings& gpu_module_names() {
 
 std::vector<ModprobeLine> parse_modprobe(const std::string& file, std::string_view text) {
   std::vector<ModprobeLine> found;
-  const Strings all = lines(text);
-  for (size_t index = 0; index < all.size() && found.size() < kModprobeLineLimit; ++index) {
-    const size_t first = index;
-    std::string joined = all[index];
-    while (joined.ends_with('\\') && index + 1 < all.size()) {
-      joined.pop_back();
-      joined += all[++index];
-    }
-    auto line = joined.size() <= kSettingLineLimit ? parse_modprobe_line(joined) : std::nullopt;
-    if (!line) continue;
+  for (const Statement& statement : statements_of(Syntax::Modprobe, text)) {
+    auto line = statement.written.size() <= kSettingLineLimit ? parse_modprobe_line(statement.text) : std::nullopt;
+    if (!line || found.size() == kModprobeLineLimit) continue;
     line->file = file;
-    line->number = static_cast<int>(first + 1);
-    line->text = trim(all[first]);
-    line->continued = index > first;
+    line->number = statement.line;
+    line->continued = contains(statement.written, "\n");
+    // An install line's command may hold anything. What matters is its program, and whether it calls modprobe.
+    const bool has_command = line->verb == "install" && line->arguments.size() > 1;
+    if (has_command) line->arguments = {line->arguments[0], contains(statement.text, "modprobe") ? "modprobe" : "..."};
+    if (statement.standalone && !has_command) line->text = statement.written;
     found.push_back(std::move(*line));
   }
   return found;
@@ -114,18 +122,23 @@ Strings unassigned_bars(std::string_view resource, bool has_own_memory) {
   return found;
 }
 
-std::vector<VariableOrigin> find_assignments(const std::string& file, std::string_view text, const Strings& names) {
+std::vector<VariableOrigin> find_assignments(const std::string& file, std::string_view text,
+                                             const StringMap& variables) {
   constexpr size_t kMostOrigins = 8;
+  const std::vector<Statement> statements = statements_of(Syntax::Shell, text);
   std::vector<VariableOrigin> found;
   int number = 0;
   for (const std::string& written : lines(text)) {
     ++number;
     const std::string line = trim(written);
-    for (const std::string& name : names) {
+    for (const auto& [name, value] : variables) {
       if (found.size() == kMostOrigins || !assigns(line, name)) continue;
-      // Anything else on the line may be a secret, and must not be disabled with it.
-      const bool alone = words(line).size() == (line.starts_with("export ") ? 2 : 1) && !contains(line, ";");
-      found.push_back({name, file, number, alone && line.size() <= kSettingLineLimit ? line : ""});
+      const auto literal = literal_value(line, name);
+      if (literal && *literal != trim(value)) continue;
+      const auto statement = std::ranges::find(statements, number, &Statement::line);
+      const bool is_used = contains(text, '$' + name) || contains(text, "${" + name);
+      const bool can_go = literal && !is_used && statement != statements.end() && statement->standalone;
+      found.push_back({name, file, number, can_go && line.size() <= kSettingLineLimit ? line : ""});
     }
   }
   return found;

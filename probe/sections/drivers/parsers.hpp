@@ -22,7 +22,8 @@ std::optional<std::string> gunzip(std::string_view bytes);
 // The lines of a PCI device's `resource` file whose memory was given no address.
 Strings unassigned_bars(std::string_view resource, bool has_own_memory);
 
-// The lines of a profile or a unit that set one of these variables.
-std::vector<VariableOrigin> find_assignments(const std::string& file, std::string_view text, const Strings& names);
+// The lines of a profile or a unit that set one of these variables, and may have given it this value.
+std::vector<VariableOrigin> find_assignments(const std::string& file, std::string_view text,
+                                             const StringMap& variables);
 
 }  // namespace gpuready

@@ -37,7 +37,9 @@ Result<KernelLog> read_log_device(const std::vector<Gpu>& gpus) {
 std::optional<KernelLog> read_journal(const ProbeInput& in) {
   const bool driver_missing = std::ranges::any_of(
       in.known.gpus, [](const Gpu& gpu) { return gpu.driver.empty() || (gpu.driver == "amdgpu" && !gpu.kfd_node); });
-  if (in.known.in_container() || in.known.gpus.empty() || (in.request.quick && !driver_missing)) return std::nullopt;
+  if (in.known.in_container() || in.known.gpus.empty() ||
+      (in.request.quick && !in.request.all_health && !driver_missing))
+    return std::nullopt;
   const ChildResult journal =
       run_child({.argv = words("journalctl --dmesg --boot --quiet --no-pager --no-hostname --output=short-monotonic"),
                  .timeout = std::min(in.time_left() / 2, std::chrono::milliseconds(2000))});

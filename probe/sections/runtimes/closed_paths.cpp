@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <thread>
-
 #include "base/files.hpp"
 #include "probe/hip_folder.hpp"
 #include "probe/section.hpp"
@@ -53,21 +51,11 @@ std::vector<ClosedPath> libraries_to_read(Finder& finder, const std::vector<Icd>
 }  // namespace
 
 std::vector<ClosedPath> find_closed_paths(Finder& finder, const std::vector<Icd>& icds) {
-  const Subject& subject = finder.machine.subject;
   std::vector<ClosedPath> closed;
-  if (subject.uid == 0) return closed;
-  std::vector<ClosedPath> wanted = libraries_to_read(finder, icds);
-  const auto ask_as_subject = [&] {
-    if (!become_subject(subject)) return;
-    for (ClosedPath& candidate : wanted) {
-      if (find_obstacle(candidate)) closed.push_back(std::move(candidate));
-    }
-  };
-  // Another's credentials cannot be taken back, so they get a thread of their own.
-  if (subject.kind == SubjectKind::Caller) {
-    ask_as_subject();
-  } else {
-    std::thread(ask_as_subject).join();
+  // Without root, another account's rights cannot be tried.
+  if (finder.machine.subject.uid == 0 || finder.machine.subject.uid != ::geteuid()) return closed;
+  for (ClosedPath& candidate : libraries_to_read(finder, icds)) {
+    if (find_obstacle(candidate)) closed.push_back(std::move(candidate));
   }
   return closed;
 }

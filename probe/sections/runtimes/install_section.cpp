@@ -109,7 +109,7 @@ void read_install(const ProbeInput& in, Snapshot& out) {
   read_package_versions(finder, icds, vulkan_drivers, facts);
 }
 
-const Section kInstallSection("install", {"install"}, read_install);
+const Section kInstallSection("install", {"install"}, read_install, Section::Rights::Subject);
 
 }  // namespace
 }  // namespace gpuready

@@ -1,4 +1,5 @@
 #include "base/files.hpp"
+#include "base/format.hpp"
 #include "probe/sections/runtimes/install.hpp"
 
 namespace gpuready {
@@ -6,44 +7,57 @@ namespace {
 
 constexpr size_t kMostRepositories = 64;
 
-// By the path as well as the host, so that mirrors count.
+// By the path as well as the host, so that mirrors count. What comes before the mark may be private, or a token.
 void add_repository(std::vector<Repository>& found, Repository repository) {
-  static constexpr std::string_view kMarks[] = {"repo.radeon.com", "repo.amd.com", "/rocm/apt/", "/compute/cuda/repos/",
-                                                "repositories.intel.com"};
-  const std::string url = lower(repository.url);
-  if (std::ranges::none_of(kMarks, [&](std::string_view mark) { return contains(url, mark); })) return;
-  const size_t host = url.find("//") + 2;
-  const size_t at = url.rfind('@', url.find('/', host));
-  if (at != std::string::npos && at >= host) {
-    repository.line = replace_all(repository.line, repository.url.substr(host, at + 1 - host), "");
-    repository.url.erase(host, at + 1 - host);
-  }
-  if (found.size() < kMostRepositories) found.push_back(std::move(repository));
+  static constexpr std::string_view kMarks[] = {"repo.radeon.com",
+                                                "repo.amd.com",
+                                                "repositories.intel.com",
+                                                "developer.download.nvidia.com/compute/cuda/repos/",
+                                                "/rocm/apt/",
+                                                "/compute/cuda/repos/"};
+  const std::string url = repository.url.substr(0, repository.url.find_first_of("?#"));
+  const auto* mark = std::ranges::find_if(kMarks, [&](std::string_view part) { return contains(lower(url), part); });
+  if (mark == std::end(kMarks) || found.size() == kMostRepositories) return;
+  const size_t at = lower(url).rfind(*mark);
+  const bool is_vendors_host =
+      at > 0 && !mark->starts_with('/') && (url[at - 1] == '@' || url.substr(0, at).ends_with("//"));
+  const size_t path = mark->starts_with('/') ? at : url.find('/', at);
+  const std::string host = is_vendors_host ? "" : "mirror/";
+  const std::string layout = mark->starts_with('/') ? url.substr(at + 1)
+                                                    : std::string(mark->substr(0, mark->find('/'))) +
+                                                          (path == std::string::npos ? "" : url.substr(path));
+  repository.url = format("https://{}{}", host, layout);
+  repository.line = trim(repository.url + ' ' + repository.suite);
+  found.push_back(std::move(repository));
 }
 
 bool switched_off(const std::string& value) { return has(Strings{"no", "0", "false", "off"}, lower(value)); }
 
 void parse_one_line_sources(const std::string& file, const Strings& text, std::vector<Repository>& found) {
+  int number = 0;
   for (const std::string& line : text) {
+    ++number;
     std::string entry = line.substr(0, line.find('#'));
     if (const size_t open = entry.find('['); open != std::string::npos) {
       entry.erase(open, entry.find(']', open) - open + 1);
     }
     const Strings parts = words(entry);
-    if (parts.size() >= 3 && parts[0] == "deb") add_repository(found, {file, trim(line), parts[1], parts[2]});
+    if (parts.size() >= 3 && parts[0] == "deb") add_repository(found, {file, "", parts[1], parts[2], number, number});
   }
 }
 
 // A paragraph of deb822, or a section of a .repo file.
 struct Stanza {
-  StringMap values;  // By lower-case key.
-  StringMap first_lines;
+  StringMap values;                    // By lower-case key.
+  std::map<std::string, int> numbers;  // Of the lines.
 };
 
 std::vector<Stanza> split_stanzas(const Strings& text, char separator) {
   std::vector<Stanza> stanzas(1);
   std::string key;
+  int number = 0;
   for (const std::string& raw : text) {
+    ++number;
     const std::string line = trim(raw);
     if (line.starts_with('#') || line.starts_with(';')) continue;
     if (separator == ':' ? line.empty() : line.starts_with('[')) {
@@ -51,10 +65,11 @@ std::vector<Stanza> split_stanzas(const Strings& text, char separator) {
       key.clear();
     } else if (!key.empty() && (raw.starts_with(' ') || raw.starts_with('\t'))) {
       stanzas.back().values[key] += ' ' + line;
+      stanzas.back().numbers[key] = 0;
     } else if (const size_t mark = line.find(separator); mark != std::string::npos) {
       key = lower(trim(line.substr(0, mark)));
       stanzas.back().values[key] = trim(line.substr(mark + 1));
-      stanzas.back().first_lines[key] = line;
+      stanzas.back().numbers[key] = number;
     }
   }
   return stanzas;
@@ -77,12 +92,14 @@ std::vector<Repository> parse_repositories(const std::string& file, std::string_
   }
   for (const Stanza& stanza : split_stanzas(text, file.ends_with(".sources") ? ':' : '=')) {
     if (switched_off(lookup(stanza.values, "enabled"))) continue;
+    const bool has_one_address = first_words(stanza, "baseurl").size() + first_words(stanza, "uris").size() == 1;
+    const auto line_of = [&](const char* key) { return has_one_address ? stanza.numbers.at(key) : 0; };
     for (const std::string& url : first_words(stanza, "baseurl")) {
-      add_repository(found, {file, lookup(stanza.first_lines, "baseurl"), url});
+      add_repository(found, {file, "", url, "", line_of("baseurl")});
     }
     for (const std::string& url : first_words(stanza, "uris")) {
       for (const std::string& suite : first_words(stanza, "suites")) {
-        add_repository(found, {file, lookup(stanza.first_lines, "suites"), url, suite});
+        add_repository(found, {file, "", url, suite, line_of("uris"), line_of("suites")});
       }
     }
   }

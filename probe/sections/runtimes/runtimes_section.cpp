@@ -41,7 +41,8 @@ void read_runtimes(const ProbeInput& in, Snapshot& out) {
   inspect_vulkan_drivers(finder, out.vulkan_drivers);
 }
 
-const Section kRuntimesSection("runtimes", {"runtimes", "icds", "vulkan_drivers"}, read_runtimes);
+const Section kRuntimesSection("runtimes", {"runtimes", "icds", "vulkan_drivers"}, read_runtimes,
+                               Section::Rights::Subject);
 
 }  // namespace
 }  // namespace gpuready

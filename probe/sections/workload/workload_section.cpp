@@ -150,7 +150,7 @@ void read_workload(const ProbeInput& in, Snapshot& out) {
   }
 }
 
-const Section kWorkloadSection("workload", {"workload"}, read_workload);
+const Section kWorkloadSection("workload", {"workload"}, read_workload, Section::Rights::Subject);
 
 }  // namespace
 }  // namespace gpuready

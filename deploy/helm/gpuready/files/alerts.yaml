@@ -15,6 +15,13 @@ groups:
         annotations:
           summary: "The GPUs of {{ $labels.instance }} are {{ $labels.status }}"
           description: "Stale: reads from the driver do not end. Unverified: the kernel that is required has not passed."
+      - alert: GPUUnexamined
+        expr: gpuready_finding{id=~"gpu-unexamined|state-unreadable|gpu-refuses-work|runtime-load-hangs|library-untrusted"}
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.instance }} {{ $labels.gpu }}"
+          description: "A fault may go unseen. The status page says what could not be examined."
       - alert: GPUMonitorDown
         expr: up == 0 and on (job, instance) last_over_time(gpuready_build_info[1d])
         for: 5m
@@ -23,7 +30,10 @@ groups:
           summary: "gpuready on {{ $labels.instance }} does not answer"
           description: "Nothing watches this machine's GPUs."
       - alert: GPUWarning
-        expr: gpuready_finding{severity=~"error|warning"} and on (job, instance) gpuready_healthy == 1
+        expr: >-
+          gpuready_finding{severity=~"error|warning",
+            id!~"gpu-unexamined|state-unreadable|gpu-refuses-work|runtime-load-hangs|library-untrusted"}
+          and on (job, instance) gpuready_healthy == 1
         for: 30m
         labels: {severity: warning}
         annotations:

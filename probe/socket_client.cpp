@@ -1,16 +1,16 @@
 // A single GET needs no HTTP library, and those at hand resolve names, which the static helper cannot.
 
+#include "probe/socket_client.hpp"
+
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/document/document.hpp"
-#include "probe/sections/containers/readers.hpp"
+#include "base/unix_address.hpp"
 
 namespace gpuready {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 Result<std::string> read_until_closed(int socket, const std::string& name, std::chrono::milliseconds timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   std::string received;
-  while (received.size() <= kDocumentSizeLimit) {
+  while (received.size() <= kDefaultFileLimit) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     pollfd waiting{socket, POLLIN, 0};
     if (left.count() <= 0 || ::poll(&waiting, 1, static_cast<int>(left.count())) == 0) {
@@ -50,24 +50,25 @@ Result<SocketAnswer> parse_http_answer(std::string_view text) {
 }
 
 Result<SocketAnswer> ask_socket(const std::string& socket_path, const std::string& route,
-                                std::chrono::milliseconds timeout) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  if (socket_path.size() >= sizeof address.sun_path) return system_error(socket_path, ENAMETOOLONG);
-  socket_path.copy(address.sun_path, socket_path.size());
+                                std::chrono::milliseconds timeout, const std::vector<uint32_t>& believed) {
+  const auto address = unix_address(socket_path);
+  if (!address) return address.error();
   const FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  // HTTP/1.0 makes the server close the connection, and send no chunks.
-  const std::string request = format("GET {} HTTP/1.0\r\nHost: engine\r\n\r\n", route);
-  if (!socket || ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      ::send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
+  if (!socket || ::connect(socket.get(), address->get(), address->length) != 0) {
     return system_error(socket_path, errno);
   }
+  ucred server{};
+  socklen_t size = sizeof server;
+  const bool known = ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &server, &size) == 0;
+  if (!believed.empty() && !(known && has(believed, server.uid))) return system_error(socket_path, EPERM);
+  // HTTP/1.0 makes the server close the connection, and send no chunks.
+  const std::string request = format("GET {} HTTP/1.0\r\nHost: localhost\r\n\r\n", route);
+  if (::send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) return system_error(socket_path, errno);
   const auto text = read_until_closed(socket.get(), socket_path, timeout);
   if (!text) return text.error();
   auto answer = parse_http_answer(*text);
   if (!answer) return Error{format("{}: {}", socket_path, answer.error().message)};
-  ucred server{};
-  socklen_t size = sizeof server;
-  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &server, &size) == 0) answer->server_uid = server.uid;
+  if (known) answer->server_uid = server.uid;
   return answer;
 }
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/result.hpp"
+
+namespace gpuready {
+
+struct UnixAddress {
+  sockaddr_un name{.sun_family = AF_UNIX};
+  socklen_t length = 0;  // It is part of an abstract name, so both ends must count alike.
+
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&name); }
+};
+
+// Of a socket's path, or of the abstract name "@NAME".
+Result<UnixAddress> unix_address(const std::string& path);
+
+}  // namespace gpuready
