@@ -19,23 +19,14 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
-foreach(library base model probe kernels rules docker udev workload checkup container report daemon)
-  list(APPEND GPUREADY_LIBRARIES $<TARGET_NAME_IF_EXISTS:${library}>)
+# Each folder is a library of its name, and comes after those that it uses.
+set(GPUREADY_LIBRARIES base model formats knowledge queries udev inspect watch probe kernels rules checkup docker
+                       container repair report daemon)
+foreach(folder ${GPUREADY_LIBRARIES} cli packaging)
+  add_subdirectory(${folder})
 endforeach()
 
-file(GLOB folder_lists CONFIGURE_DEPENDS [a-z]*/CMakeLists.txt tests/*/CMakeLists.txt)
-foreach(folder base model probe kernels rules docker udev workload checkup container report daemon cli packaging bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
 
-# These run once, on a few facts. Optimised for size, they compile a third sooner and are less to load.
-foreach(library rules docker udev checkup container report cli)
-  if(TARGET ${library})
-    target_compile_options(${library} PRIVATE $<$<CONFIG:Release>:-Os>)
-  endif()
-endforeach()
 
 if(GPUREADY_TESTS)
   enable_testing()

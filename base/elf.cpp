@@ -8,10 +8,10 @@
 #include <cerrno>
 #include <memory>
 
+#include "base/deadline.hpp"
 #include "base/elf_records.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 
 namespace gpuready {
 namespace {

@@ -116,4 +116,10 @@ std::string utc_timestamp(int64_t seconds_since_epoch) {
 
 std::string utc_now() { return utc_timestamp(std::time(nullptr)); }
 
+uint64_t microseconds_since_boot() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
+}
+
 }  // namespace gpuready

@@ -29,5 +29,6 @@ Result<std::string> helper_path(const std::string& name);
 // "2026-01-31T09:00:00Z".
 std::string utc_timestamp(int64_t seconds_since_epoch);
 std::string utc_now();
+uint64_t microseconds_since_boot();
 
 }  // namespace gpuready

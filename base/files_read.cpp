@@ -8,9 +8,9 @@
 #include <climits>
 #include <cstdlib>
 
+#include "base/deadline.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 
 namespace gpuready {
 

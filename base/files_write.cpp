@@ -8,10 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/deadline.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 
 namespace gpuready {
 namespace {

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <thread>
 
-#include "base/patience.hpp"
+#include "base/deadline.hpp"
 
 namespace gpuready {
 

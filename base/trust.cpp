@@ -7,11 +7,11 @@
 #include <cerrno>
 #include <deque>
 
+#include "base/deadline.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
-#include "base/patience.hpp"
 
 namespace gpuready {
 namespace {
@@ -84,7 +84,7 @@ bool is_a_place(const std::string& name, const std::string& entry) {
 // One that does not answer in time is not known to be safe.
 Strings unsafe_among(const Strings& places) {
   const auto verdicts =
-      gather_within<bool>(std::min<std::chrono::milliseconds>(patience() / 4, std::chrono::seconds(2)), places.size(),
+      gather_within<bool>(std::min<std::chrono::milliseconds>(time_limit() / 4, std::chrono::seconds(2)), places.size(),
                           places.size(), [places](size_t index) { return bool(require_root_only(places[index])); });
   Strings unsafe;
   for (size_t index = 0; index < places.size(); ++index) {

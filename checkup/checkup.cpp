@@ -1,8 +1,8 @@
 #include "checkup/checkup.hpp"
 
 #include "checkup/folding.hpp"
-#include "model/selector.hpp"
-#include "model/visibility.hpp"
+#include "queries/selector.hpp"
+#include "queries/visibility.hpp"
 #include "rules/expectations.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/state/state.hpp"

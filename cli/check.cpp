@@ -2,8 +2,8 @@
 
 #include <future>
 
+#include "base/deadline.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 #include "cli/service_flags.hpp"
 #include "daemon/slurm.hpp"
 
@@ -13,15 +13,15 @@ namespace {
 constexpr std::chrono::milliseconds kCheckDeadline{2700};
 constexpr std::chrono::milliseconds kSlurmShowDeadline{2000};
 
-// Each scheduler's words, by Standing.
-struct Dialect {
+// Each scheduler's words, by CheckStatus.
+struct SchedulerFormat {
   std::string_view name;
   std::array<int, 4> statuses;
   std::array<std::string_view, 4> prefixes;
   size_t line_limit;
 };
 
-constexpr Dialect kDialects[] = {
+constexpr SchedulerFormat kSchedulerFormats[] = {
     {"npd", {0, 0, 1, 2}, {"", "", "", "unknown: "}, 80},
     {"nagios", {0, 1, 2, 3}, {"GPU OK - ", "GPU WARNING - ", "GPU CRITICAL - ", "GPU UNKNOWN - "}, 400},
     {"slurm", {0, 0, 1, 2}, {"gpuready: ", "gpuready: ", "gpuready: ", "gpuready: unknown: "}, 400},
@@ -46,7 +46,7 @@ class Check : public Command {
     const bool ended = pending.wait_until(deadline + std::chrono::milliseconds(100)) == std::future_status::ready;
     const Strings stuck = overdue_paths(kCheckDeadline / 4);
     const std::string late = stuck.empty() ? "the checks did not end in time" : stuck.front() + " did not answer";
-    const int status = answer(ended ? pending.get() : Opinion{Standing::Unknown, late});
+    const int status = answer(ended ? pending.get() : CheckResult{CheckStatus::Unknown, late});
     if (!ended) ::_exit(status);
     return status;
   }
@@ -54,35 +54,35 @@ class Check : public Command {
   [[nodiscard]] bool keeps_own_deadlines() const override { return true; }
 
  private:
-  Opinion examine(std::chrono::steady_clock::time_point deadline) {
+  CheckResult examine(std::chrono::steady_clock::time_point deadline) {
     const auto settings = flags_.resolve();
     if (!settings) return wrong_setting(settings.error());
     std::future<Result<SlurmNode>> shown;
     if (drain_) shown = std::async(std::launch::async, show_slurm_node, settings->node_name, kSlurmShowDeadline);
-    auto opinion = form_opinion(*settings);
-    if (!opinion) return wrong_setting(opinion.error());
-    if (!drain_) return *opinion;
+    auto result = run_check(*settings);
+    if (!result) return wrong_setting(result.error());
+    if (!drain_) return *result;
     const Result<SlurmNode> node = shown.get();
     const auto left = std::chrono::floor<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    const auto done = node ? update_slurm_node(*node, *opinion, left) : node.error();
-    if (!done && opinion->standing != Standing::Bad) opinion->standing = Standing::Unknown;
-    if (!done || !done->empty()) opinion->text += format(" ({})", done ? *done : done.error().message);
-    return *opinion;
+    const auto done = node ? update_slurm_node(*node, *result, left) : node.error();
+    if (!done && result->status != CheckStatus::Critical) result->status = CheckStatus::Unknown;
+    if (!done || !done->empty()) result->text += format(" ({})", done ? *done : done.error().message);
+    return *result;
   }
 
   // Not status 2, which Nagios would take for a dead GPU. The line may be cut, so the whole message is noted too.
-  static Opinion wrong_setting(const Error& error) {
+  static CheckResult wrong_setting(const Error& error) {
     note(error.message);
-    return {Standing::Unknown, error.message};
+    return {CheckStatus::Unknown, error.message};
   }
 
-  [[nodiscard]] int answer(const Opinion& opinion) const {
-    const Dialect& dialect = *std::ranges::find(kDialects, format_, &Dialect::name);
-    const auto standing = static_cast<size_t>(opinion.standing);
+  [[nodiscard]] int answer(const CheckResult& result) const {
+    const SchedulerFormat& scheduler = *std::ranges::find(kSchedulerFormats, format_, &SchedulerFormat::name);
+    const auto status = static_cast<size_t>(result.status);
     // Nagios reads what follows a bar as performance data.
-    const std::string text = format("{}{}", dialect.prefixes.at(standing), replace_all(opinion.text, "|", "/"));
-    print(one_line(text, dialect.line_limit) + '\n');
-    return dialect.statuses.at(standing);
+    const std::string text = format("{}{}", scheduler.prefixes.at(status), replace_all(result.text, "|", "/"));
+    print(one_line(text, scheduler.line_limit) + '\n');
+    return scheduler.statuses.at(status);
   }
 
   ServiceFlags flags_;

@@ -1,12 +1,13 @@
+#include "base/environment.hpp"
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/service_flags.hpp"
 #include "daemon/examination.hpp"
 #include "daemon/state_store.hpp"
-#include "model/selector.hpp"
 #include "probe/probe.hpp"
 #include "probe/state_file.hpp"
-#include "rules/health/blind_spots.hpp"
+#include "queries/selector.hpp"
+#include "rules/health/unexamined.hpp"
 #include "rules/state/state.hpp"
 
 namespace gpuready {

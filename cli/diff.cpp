@@ -1,7 +1,7 @@
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/shared_flags.hpp"
-#include "model/difference.hpp"
+#include "report/difference.hpp"
 
 namespace gpuready {
 namespace {

@@ -4,9 +4,9 @@
 #include "checkup/checkup.hpp"
 #include "cli/consent.hpp"
 #include "cli/shared_flags.hpp"
+#include "repair/journal.hpp"
+#include "repair/repair_plan.hpp"
 #include "report/terminal.hpp"
-#include "udev/journal.hpp"
-#include "udev/plan.hpp"
 
 namespace gpuready {
 namespace {

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <thread>
 
+#include "base/deadline.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
-#include "base/patience.hpp"
 #include "base/version.hpp"
 #include "cli/parser.hpp"
 
@@ -26,11 +26,11 @@ int print_overall_help() {
 // Probes and workers have deadlines. This is the one for the files that the command reads itself.
 void give_up_on_stuck_files(Command& command) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
-    const Strings stuck = overdue_paths(std::max<std::chrono::milliseconds>(patience(), std::chrono::seconds(1)));
+    const Strings stuck = overdue_paths(std::max<std::chrono::milliseconds>(time_limit(), std::chrono::seconds(1)));
     if (stuck.empty()) continue;
     command.on_failure();
     ::_exit(refuse({format("{} did not answer in {:g} s; its file system may be down. --timeout sets the limit",
-                           stuck.front(), std::chrono::duration<double>(patience()).count())}));
+                           stuck.front(), std::chrono::duration<double>(time_limit()).count())}));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 #include "report/terminal.hpp"
 
 namespace gpuready {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "container/plan.hpp"
+#include "container/launch_plan.hpp"
 
 namespace gpuready {
 

@@ -2,16 +2,16 @@
 
 #include <unistd.h>
 
+#include "base/deadline.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 #include "checkup/checkup.hpp"
 #include "checkup/collect.hpp"
 #include "cli/progress.hpp"
 #include "model/json.hpp"
-#include "model/redaction.hpp"
 #include "probe/hip_folder.hpp"
 #include "report/markdown.hpp"
+#include "report/redaction.hpp"
 #include "report/terminal.hpp"
 
 namespace gpuready {
@@ -39,13 +39,13 @@ Result<ProbeRequest> MachineFlags::request() const {
     return Error{
         "a snapshot has its own user and runtime: --from goes with none of --for, --for-service and --rocm-path"};
   }
-  if (timeout) set_patience(std::chrono::milliseconds(std::max(1, static_cast<int>(*timeout * 1000))));
+  if (timeout) set_time_limit(std::chrono::milliseconds(std::max(1, static_cast<int>(*timeout * 1000))));
   if (!rocm_path.empty()) {
     if (const auto found = hip_libraries_in(rocm_path); !found) return Error{"--rocm-path: " + found.error().message};
   }
   ProbeRequest request{
       .quick = quick, .for_user = for_user, .for_service = for_service, .rocm_path = real_path(rocm_path)};
-  request.timeout_ms = static_cast<int>(patience().count());
+  request.timeout_ms = static_cast<int>(time_limit().count());
   return request;
 }
 

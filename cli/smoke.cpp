@@ -7,8 +7,8 @@
 #include "cli/shared_flags.hpp"
 #include "kernels/protocol.hpp"
 #include "model/json.hpp"
-#include "model/selector.hpp"
 #include "probe/probe.hpp"
+#include "queries/selector.hpp"
 #include "report/smoke_rows.hpp"
 #include "rules/topic.hpp"
 

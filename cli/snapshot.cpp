@@ -2,7 +2,7 @@
 #include "cli/plan_flags.hpp"
 #include "cli/shared_flags.hpp"
 #include "model/json.hpp"
-#include "model/redaction.hpp"
+#include "report/redaction.hpp"
 
 namespace gpuready {
 namespace {

@@ -1,4 +1,4 @@
-#include "workload/watch/watch.hpp"
+#include "watch/watch.hpp"
 
 #include "cli/shared_flags.hpp"
 #include "probe/probe.hpp"

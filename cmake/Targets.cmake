@@ -13,16 +13,26 @@ endif()
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# The standard headers, precompiled once for each level of optimisation.
+file(CONFIGURE OUTPUT no_code.cpp CONTENT "")
+foreach(headers headers_fast headers_small)
+  add_library(${headers} OBJECT ${PROJECT_BINARY_DIR}/no_code.cpp)
+  target_precompile_headers(${headers} PRIVATE <algorithm> <chrono> <functional> <future> <map> <memory> <optional>
+                                               <set> <span> <string> <thread> <variant> <vector>)
+endforeach()
+target_compile_options(headers_small PRIVATE $<$<CONFIG:Release>:-Os>)
+
 # Everything that is shipped, without the tests.
 add_custom_target(product)
 
-# gpuready_library(NAME [REGISTERS] [FOLDERS dir...] [ALONE file...] [LINKS library...])
+# gpuready_library(NAME [REGISTERS] [SMALL] [FOLDERS dir...] [ALONE file...] [LINKS library...])
 #
 # Builds every .cpp of FOLDERS (default: the current one) as unity files, which parse the standard headers once.
 # ALONE files are compiled apart. REGISTERS is for code that nothing refers to because it registers itself: a
-# program gets all of it by naming the library among its own LINKS.
+# program gets all of it by naming the library among its own LINKS. SMALL is for code that runs once, on a few
+# facts: optimised for size, it compiles a third sooner and is less to load.
 function(gpuready_library name)
-  cmake_parse_arguments(ARG REGISTERS "" "FOLDERS;ALONE;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "REGISTERS;SMALL" "" "FOLDERS;ALONE;LINKS" ${ARGN})
   if(NOT ARG_FOLDERS)
     set(ARG_FOLDERS .)
   endif()
@@ -44,6 +54,12 @@ function(gpuready_library name)
     set_source_files_properties(${ARG_ALONE} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
   target_link_libraries(${name} PUBLIC ${ARG_LINKS})
+  if(ARG_SMALL)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+    target_precompile_headers(${name} REUSE_FROM headers_small)
+  else()
+    target_precompile_headers(${name} REUSE_FROM headers_fast)
+  endif()
 endfunction()
 
 # gpuready_program(NAME [HELPER] SOURCES file... LINKS library...)

@@ -1,1 +1,1 @@
-gpuready_library(container LINKS checkup docker)
+gpuready_library(container SMALL LINKS checkup docker)

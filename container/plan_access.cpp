@@ -1,5 +1,5 @@
 #include "container/planner.hpp"
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 #include "rules/container/engines.hpp"
 
 namespace gpuready {

@@ -2,7 +2,7 @@
 
 // The steps of plan_launch, which share one draft.
 
-#include "container/plan.hpp"
+#include "container/launch_plan.hpp"
 
 namespace gpuready {
 

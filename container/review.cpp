@@ -14,9 +14,9 @@ namespace {
 Snapshot view_from_inside(const Reviewer& reviewer) {
   const Snapshot& host = reviewer.host;
   Snapshot inside{.system = host.system, .gpus = host.gpus, .kfd = host.kfd, .nodes = host.nodes};
-  inside.system.container = reviewer.engine.kind == EngineKind::Docker ? Enclosure::Docker : Enclosure::Podman;
+  inside.system.container = reviewer.engine.kind == EngineKind::Docker ? ContainerKind::Docker : ContainerKind::Podman;
   for (Node& node : inside.nodes) {
-    node.present = node.is_device = has(reviewer.given.nodes, node.path);
+    node.present = node.is_device = has(reviewer.passed.nodes, node.path);
     node.open = node.map = node.kernel_numbers = "";
     node.method = "open";
   }
@@ -62,7 +62,7 @@ void review_nodes(Reviewer& reviewer) {
       words("device-not-passed container-group-missing container-gid-unmapped device-root-only");
   // What a broken flag was meant to give is not missing a second time.
   const bool broken_flag = std::ranges::any_of(
-      reviewer.given.faults, [](const FlagFault& fault) { return fault.finding.id != "device-number-stale"; });
+      reviewer.passed.faults, [](const FlagFault& fault) { return fault.finding.id != "device-number-stale"; });
   const bool only_video = reviewer.request.profiles == std::vector{Profile::Video};
   std::erase_if(reviewer.inside.nodes,
                 [&](const Node& node) { return only_video && node.kind == NodeKind::Kfd && !node.present; });
@@ -157,9 +157,9 @@ RunLine Review::corrected(RunLine line) const {
 Result<Review> review_launch(const Snapshot& host, const Engine& engine, const RunLine& line, const ImageView& image,
                              const PlanRequest& request) {
   if (const auto remote = engine_remote(host, engine)) return Review{.findings = {*remote}};
-  Reviewer reviewer{host, engine, line, image, request, read_given(host, engine, line)};
+  Reviewer reviewer{host, engine, line, image, request, read_passed_devices(host, engine, line)};
   PlanRequest for_these = request;
-  if (request.gpus.empty()) for_these.gpus = chosen_gpus(host, reviewer.given);
+  if (request.gpus.empty()) for_these.gpus = chosen_gpus(host, reviewer.passed);
   auto plan = plan_launch(host, for_these, engine);
   if (!plan) return plan.error();
   // What is wrong with the host comes before anything in the flags.
@@ -167,7 +167,7 @@ Result<Review> review_launch(const Snapshot& host, const Engine& engine, const R
   std::erase_if(of_the_host, [&](const Finding& obstacle) { return !is_host_fault(obstacle); });
   if (!of_the_host.empty()) return Review{.findings = fold(of_the_host)};
   reviewer.plan = std::move(*plan);
-  reviewer.faults = reviewer.given.faults;
+  reviewer.faults = reviewer.passed.faults;
   reviewer.inside = view_from_inside(reviewer);
   review_access(reviewer);
   review_nodes(reviewer);

@@ -3,7 +3,7 @@
 // What is wrong with how a container is started, on this host. No workload is started.
 
 #include "container/image_user.hpp"
-#include "container/plan.hpp"
+#include "container/launch_plan.hpp"
 
 namespace gpuready {
 

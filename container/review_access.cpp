@@ -1,5 +1,5 @@
 #include "container/reviewer.hpp"
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 #include "rules/container/engines.hpp"
 #include "rules/container/launch.hpp"
 
@@ -148,7 +148,7 @@ void review_access(Reviewer& reviewer) {
   std::string named = line.values("user").empty() ? reviewer.image.settings.user : line.value("user");
   if (named.empty() && line.value("userns").starts_with("keep-id")) named = std::to_string(reviewer.host.subject.uid);
   user = image_account(reviewer.image, named);
-  append(user.groups, reviewer.given.cdi_groups);
+  append(user.groups, reviewer.passed.cdi_groups);
   for (const RunFlag& flag : line.flags) {
     if (flag.name == "group-add") add_group(reviewer, flag);
   }

@@ -1,7 +1,7 @@
 #include "container/review_compose.hpp"
 
 #include "base/format.hpp"
-#include "container/given.hpp"
+#include "container/passed_devices.hpp"
 #include "docker/compose_service.hpp"
 #include "docker/formats.hpp"
 

@@ -74,7 +74,7 @@ void review_selinux(Reviewer& reviewer) {
   const bool settled =
       reviewer.line.enabled("privileged") ||
       !has(beside_own_flags(reviewer.plan, reviewer.line).values(Need::SecurityOption), "label=disable");
-  if (!needed || settled || reviewer.given.nodes.empty()) return;
+  if (!needed || settled || reviewer.passed.nodes.empty()) return;
   reviewer.faults.push_back(
       {{.id = "device-lsm-denied",
         .severity = reviewer.engine.rootless ? Severity::Error : Severity::Warning,
@@ -91,7 +91,7 @@ void review_reload(Reviewer& reviewer) {
       reviewer.line.values("device"), [](const std::string& device) { return device.starts_with("/dev/nvidiactl"); });
   const auto risk = reload_would_revoke(reviewer.host, reviewer.engine);
   if (risk && !names_nodes && !reviewer.line.enabled("privileged"))
-    add_flag_fault(reviewer, *risk, reviewer.given.through_hook);
+    add_flag_fault(reviewer, *risk, reviewer.passed.through_hook);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 // The steps of review_launch, which share one draft.
 
-#include "container/given.hpp"
+#include "container/passed_devices.hpp"
 #include "container/review.hpp"
 
 namespace gpuready {
@@ -13,7 +13,7 @@ struct Reviewer {
   const RunLine& line;
   const ImageView& image;
   const PlanRequest& request;
-  Given given;
+  PassedDevices passed;
   LaunchPlan plan;  // For the GPUs that the flags name, as if there were no flags.
   Snapshot inside;  // What the doctor would find in the container.
   std::vector<FlagFault> faults;

@@ -36,7 +36,7 @@ Result<Snapshot> helper_answer(const Snapshot& host, const Engine& engine, const
   auto inside = snapshot_from_json(ran.out);
   if (!inside) return engine_error(engine, ran);
   if (!inside->in_container()) {
-    inside->system.container = engine.kind == EngineKind::Docker ? Enclosure::Docker : Enclosure::Podman;
+    inside->system.container = engine.kind == EngineKind::Docker ? ContainerKind::Docker : ContainerKind::Podman;
   }
   inside->system.selinux_enforcing = host.system.selinux_enforcing;
   inside->containers = {.nvidia_toolkit = host.containers.nvidia_toolkit,

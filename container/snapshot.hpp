@@ -3,7 +3,7 @@
 // The facts as a container sees them. The static helper collects them there, so nothing is installed in the image.
 
 #include "checkup/collect.hpp"
-#include "container/plan.hpp"
+#include "container/launch_plan.hpp"
 
 namespace gpuready {
 

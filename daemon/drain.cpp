@@ -1,6 +1,6 @@
 #include "daemon/drain.hpp"
 
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {

@@ -6,7 +6,7 @@
 #include "checkup/checkup.hpp"
 #include "checkup/folding.hpp"
 #include "daemon/drain.hpp"
-#include "rules/health/blind_spots.hpp"
+#include "rules/health/unexamined.hpp"
 
 namespace gpuready {
 namespace {
@@ -58,7 +58,7 @@ Health findings_on(const Examination& examination, const Report& report, const S
 }  // namespace
 
 void judge_into(Examination& examination, Snapshot machine, const Policy& policy) {
-  const Findings unexamined = blind_spots(machine);
+  const Findings unexamined = unexamined_parts(machine);
   const Report& report = examination.report.emplace(judge(std::move(machine), policy, unexamined));
   examination.faults = report.faults;
   examination.verified = all_gpus_proven(report.snapshot);
@@ -103,7 +103,7 @@ Unread find_unread(const Snapshot& machine) {
 }
 
 void take_as_host(Snapshot& machine) {
-  machine.system.container = Enclosure::None;
+  machine.system.container = ContainerKind::None;
   machine.install.repositories.clear();  // They are the image's, and need not suit the host's release.
 }
 
@@ -132,19 +132,19 @@ Health assess(const Examination& examination, const Strings& gpus, Instant now) 
     return is_proven(machine, gpu) || has(examination.excused, gpu);
   });
   if (!health.ids.empty()) {
-    health.status = Condition::Unhealthy;
+    health.status = HealthStatus::Unhealthy;
   } else if (age > examination.stale_after || (missed && examination.unread_in_a_row >= kUnreadProbeLimit)) {
-    health.status = Condition::Stale;
+    health.status = HealthStatus::Stale;
     health.drain = missed && examination.unread.in_driver && examination.unread_in_a_row >= kUnreadProbeLimit;
     health.summary = format("No whole check has ended for {:.0f} s{}.", age.count(),
                             examination.unread ? ": " + examination.unread.why : "");
   } else if (!examination.kernel_tried) {
     health.summary = format("The first {} has not ended yet.", examination.report ? "kernel" : "check");
   } else if (examination.require_kernel && !accounted_for) {
-    health.status = Condition::Unverified;
+    health.status = HealthStatus::Unverified;
     health.summary = "A kernel is required, and has not passed on every GPU in this boot.";
   } else {
-    health.status = Condition::Healthy;
+    health.status = HealthStatus::Healthy;
     health.healthy = true;
   }
   return health;

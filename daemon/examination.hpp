@@ -37,7 +37,7 @@ struct Examination {
   Strings excused;  // Those of them on which a kernel passed earlier in this boot.
   std::map<std::string, int64_t> last_pass;
   std::vector<ServiceEvent> events;
-  Condition recorded_status = Condition::Starting;  // The last that the events tell of.
+  HealthStatus recorded_status = HealthStatus::Starting;  // The last that the events tell of.
   uint64_t checks = 0;
   uint64_t kernel_runs = 0;
 };

@@ -15,10 +15,10 @@ constexpr size_t kLogEventLimit = 100;
 
 using ServiceEvents = std::vector<ServiceEvent>;
 
-void compare_gpus(const Snapshot& from, const Snapshot& to, Happening kind, ServiceEvents& events) {
+void compare_gpus(const Snapshot& from, const Snapshot& to, ServiceEventKind kind, ServiceEvents& events) {
   for (const Gpu& gpu : to.gpus) {
     if (from.gpu(gpu.id) != nullptr) continue;
-    const char* verb = kind == Happening::GpuAdded ? "has appeared" : "is no longer listed";
+    const char* verb = kind == ServiceEventKind::GpuAdded ? "has appeared" : "is no longer listed";
     events.push_back({.kind = kind, .gpus = {gpu.id}, .text = format("{} {}.", gpu.name, verb)});
   }
 }
@@ -28,7 +28,7 @@ void compare_logs(const KernelLog& before, const KernelLog& after, ServiceEvents
     if (record.sequence <= before.last_sequence || record.kind == EventKind::Started) continue;
     const bool harmless = record.kind == EventKind::Notice || record.kind == EventKind::ApplicationFault ||
                           record.kind == EventKind::ResetSucceeded;
-    events.push_back({.kind = Happening::KernelLog,
+    events.push_back({.kind = ServiceEventKind::KernelLog,
                       .severity = harmless ? Severity::Info : Severity::Warning,
                       .id = name_of(record.kind),
                       .gpus = record.card.empty() ? Strings{} : Strings{record.card},
@@ -37,7 +37,7 @@ void compare_logs(const KernelLog& before, const KernelLog& after, ServiceEvents
 }
 
 // The findings of `to` that `from` lacks, with only the GPUs for which it lacks them.
-void compare_findings(const Findings& from, const Findings& to, Happening kind, ServiceEvents& events) {
+void compare_findings(const Findings& from, const Findings& to, ServiceEventKind kind, ServiceEvents& events) {
   for (const Finding& finding : to) {
     if (finding.severity == Severity::Info) continue;
     Strings gpus = finding.gpus;
@@ -49,7 +49,7 @@ void compare_findings(const Findings& from, const Findings& to, Happening kind, 
     }
     if (known) continue;
     events.push_back({.kind = kind,
-                      .severity = kind == Happening::Raised ? finding.severity : Severity::Info,
+                      .severity = kind == ServiceEventKind::Raised ? finding.severity : Severity::Info,
                       .id = finding.id,
                       .gpus = gpus,
                       .text = finding.summary});
@@ -68,7 +68,7 @@ void compare_passes(const Examination& previous, const Examination& next, Servic
       gpus.push_back(pass.first);
   }
   if (!gpus.empty())
-    events.push_back({.kind = Happening::KernelRun, .id = "passed", .gpus = gpus, .text = "The kernel passed."});
+    events.push_back({.kind = ServiceEventKind::KernelRun, .id = "passed", .gpus = gpus, .text = "The kernel passed."});
 }
 
 void compare_health(const Examination& previous, const Examination& next, Instant now, ServiceEvents& events) {
@@ -82,8 +82,10 @@ void compare_health(const Examination& previous, const Examination& next, Instan
 }
 
 void drop_old_events(ServiceEvents& events) {
-  auto excess = std::ranges::count(events, Happening::KernelLog, &ServiceEvent::kind) - std::ptrdiff_t{kLogEventLimit};
-  std::erase_if(events, [&](const ServiceEvent& event) { return event.kind == Happening::KernelLog && excess-- > 0; });
+  auto excess =
+      std::ranges::count(events, ServiceEventKind::KernelLog, &ServiceEvent::kind) - std::ptrdiff_t{kLogEventLimit};
+  std::erase_if(events,
+                [&](const ServiceEvent& event) { return event.kind == ServiceEventKind::KernelLog && excess-- > 0; });
   if (events.size() > kEventLimit) events.erase(events.begin(), events.end() - kEventLimit);
 }
 
@@ -99,13 +101,13 @@ void record_changes(const Examination& previous, Examination& next, Instant now)
   const Report& after = next.report ? *next.report : kNothing;
   ServiceEvents news;
   if (previous.report) {
-    compare_gpus(after.snapshot, before.snapshot, Happening::GpuRemoved, news);
-    compare_gpus(before.snapshot, after.snapshot, Happening::GpuAdded, news);
+    compare_gpus(after.snapshot, before.snapshot, ServiceEventKind::GpuRemoved, news);
+    compare_gpus(before.snapshot, after.snapshot, ServiceEventKind::GpuAdded, news);
   }
   compare_logs(before.snapshot.kernel_log, after.snapshot.kernel_log, news);
   compare_passes(previous, next, news);
-  compare_findings(after.findings, before.findings, Happening::Resolved, news);
-  compare_findings(before.findings, after.findings, Happening::Raised, news);
+  compare_findings(after.findings, before.findings, ServiceEventKind::Resolved, news);
+  compare_findings(before.findings, after.findings, ServiceEventKind::Raised, news);
   compare_health(previous, next, now, news);
   next.recorded_status = assess(next, {}, now).status;
   next.events = previous.events;
@@ -113,7 +115,7 @@ void record_changes(const Examination& previous, Examination& next, Instant now)
     event.number = next.events.empty() ? 1 : next.events.back().number + 1;
     event.time = utc_now();
     // The kernel's log has its own records already.
-    if (event.kind != Happening::KernelLog) {
+    if (event.kind != ServiceEventKind::KernelLog) {
       log_line(format("{}{}{}: {}", name_of(event.kind), event.id.empty() ? "" : ' ' + event.id,
                       event.gpus.empty() ? "" : " on " + listed(event.gpus), event.text));
     }

@@ -1,5 +1,6 @@
 #include "daemon/kernel_schedule.hpp"
 
+#include "queries/load.hpp"
 #include "rules/smoke/rows.hpp"
 #include "rules/state/state.hpp"
 #include "rules/topic.hpp"
@@ -103,7 +104,7 @@ bool KernelSchedule::waits_for_job(const Examination& examination, const Gpu& gp
   // A hung GPU looks busy too, so load alone counts only where processes cannot be seen, and never the first time.
   CardHealth health = *known;
   if (health.processes || !attempts_.contains(gpu.id)) health.busy_percent.reset();
-  return health.held_by_job();
+  return held_by_job(health);
 }
 
 KernelSchedule::Choice KernelSchedule::choose(const Examination& examination, Instant now) {

@@ -81,7 +81,7 @@ void keep_node_informed(const KubernetesNode& node, const std::function<Health()
                                     join(health.warnings, " "), health.drain, health.lacks_gpus);
     const Instant now = std::chrono::steady_clock::now();
     // A restart says nothing about the GPUs, so the node stays as it is until there is a result.
-    if (health.status == Condition::Starting || (news == published && now < repeat_at)) continue;
+    if (health.status == HealthStatus::Starting || (news == published && now < repeat_at)) continue;
     const Status sent = node.publish(health);
     if (!sent) log_line("the node could not be updated: " + sent.error().message);
     published = sent ? news : "";

@@ -59,7 +59,7 @@ void LabelFile::update(const Examination& examination) {
   if (path_.empty() || !examination.report) return;
   const Health health = assess(examination, {}, std::chrono::steady_clock::now());
   const std::string text = feature_labels(examination.report->snapshot, health);
-  if (health.status == Condition::Starting || text == written_) return;
+  if (health.status == HealthStatus::Starting || text == written_) return;
   const Status saved = replace_file(path_, text);
   if (saved) written_ = text;
   if (!std::exchange(failing_, !saved) && !saved) log_line("--labels-file: " + saved.error().message);

@@ -5,8 +5,8 @@
 
 #include <csignal>
 
+#include "base/deadline.hpp"
 #include "base/format.hpp"
-#include "base/patience.hpp"
 #include "base/version.hpp"
 #include "daemon/call.hpp"
 #include "daemon/history.hpp"
@@ -66,7 +66,7 @@ std::optional<std::string> current_token(const ServiceSettings& settings) {
 }
 
 [[noreturn]] void serve(const ServiceSettings& settings) {
-  set_patience(settings.probe.timeout());
+  set_time_limit(settings.probe.timeout());
   std::optional<TlsIdentity> tls;
   if (!settings.tls_cert.empty()) tls = or_give_up(TlsIdentity::load(settings.tls_cert, settings.tls_key));
   std::optional<KubernetesNode> node;

@@ -1,7 +1,7 @@
 #include "daemon/messages.hpp"
 
 #include "model/json_codec.hpp"
-#include "rules/health/blind_spots.hpp"
+#include "rules/health/unexamined.hpp"
 
 namespace gpuready {
 namespace {
@@ -45,7 +45,7 @@ std::string condition_patch(const Json& node, const Health& health, const std::s
 std::optional<bool> wants_taint(const Health& health) {
   if (health.lacks_gpus) return false;
   if (health.drain) return true;
-  const bool has_no_fault = health.healthy || health.status == Condition::Unverified;
+  const bool has_no_fault = health.healthy || health.status == HealthStatus::Unverified;
   return has_no_fault && !has(health.warnings, kStateUnreadableId) ? std::optional(false) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "base/environment.hpp"
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "daemon/history.hpp"
@@ -17,7 +18,7 @@ constexpr size_t kStuckProbeLimit = 8;
 Instant right_now() { return std::chrono::steady_clock::now(); }
 
 // Two checks may be missed, the second by running into its deadline.
-Seconds patience(const ServiceSettings& settings) {
+Seconds stale_after(const ServiceSettings& settings) {
   return Seconds(2 * settings.interval + 1) + settings.probe.timeout();
 }
 
@@ -38,14 +39,14 @@ Monitor::Monitor(ServiceSettings settings, const std::string& state_folder)
       latest_(std::make_shared<Examination>(Examination{.require_kernel = settings_.require_kernel,
                                                         .in_image = settings_.uses_an_image(),
                                                         .whole_at = right_now(),
-                                                        .stale_after = patience(settings_)})) {}
+                                                        .stale_after = stale_after(settings_)})) {}
 
 std::shared_ptr<const Examination> Monitor::latest() const {
   const std::scoped_lock lock(mutex_);
   return latest_;
 }
 
-bool Monitor::alive(Instant now) const { return now - heartbeat_.load() < 2 * patience(settings_) + Seconds(10); }
+bool Monitor::alive(Instant now) const { return now - heartbeat_.load() < 2 * stale_after(settings_) + Seconds(10); }
 
 Error Monitor::run(const std::function<void(const Examination&)>& published) {
   for (bool first = true;; first = false) {

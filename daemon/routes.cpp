@@ -4,7 +4,7 @@
 #include "checkup/checkup.hpp"
 #include "daemon/messages.hpp"
 #include "model/json.hpp"
-#include "model/selector.hpp"
+#include "queries/selector.hpp"
 #include "report/metrics.hpp"
 #include "report/status_page.hpp"
 

@@ -17,7 +17,7 @@
 namespace gpuready {
 namespace {
 
-constexpr std::chrono::milliseconds kServicePatience{900};
+constexpr std::chrono::milliseconds kServiceTimeLimit{900};
 
 std::string url_encoded(std::string_view text) {
   std::string encoded;
@@ -53,7 +53,7 @@ Result<std::string> ask_another_machine(const ServiceSettings& settings) {
                                    .port = settings.listen.port,
                                    .tls = !settings.tls_cert.empty(),
                                    .path = health_route(settings)},
-                                  kServicePatience);
+                                  kServiceTimeLimit);
   return response ? Result(response->body) : response.error();
 }
 
@@ -64,7 +64,7 @@ Result<std::string> ask_this_machine(const ServiceSettings& settings) {
     believed.push_back(folder.st_uid);
   }
   const auto answer =
-      ask_socket(local_socket_name(settings.listen), health_route(settings), kServicePatience, believed);
+      ask_socket(local_socket_name(settings.listen), health_route(settings), kServiceTimeLimit, believed);
   return answer ? Result(answer->body) : answer.error();
 }
 

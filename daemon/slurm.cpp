@@ -6,7 +6,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "rules/health/blind_spots.hpp"
+#include "rules/health/unexamined.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
@@ -50,12 +50,12 @@ std::string own_node_name() {
 }
 
 // A fault ends only by the kind of proof that raised it: a kernel's by a kernel, and a logged one with the log open.
-bool proves_recovery(const Opinion& opinion, const std::string& reason) {
-  if (!opinion.health.healthy || opinion.standing == Standing::Unknown || opinion.provisional) return false;
+bool proves_recovery(const CheckResult& result, const std::string& reason) {
+  if (!result.health.healthy || result.status == CheckStatus::Unknown || result.provisional) return false;
   return std::ranges::none_of(words(replace_all(reason, ",", " ")), [&](const std::string& id) {
     const Page* page = find_page(id);
-    if (page != nullptr && page->area == Area::Smoke) return !opinion.health.verified;
-    return page != nullptr && page->area == Area::Health && has(opinion.health.warnings, kUnexaminedId);
+    if (page != nullptr && page->area == Area::Smoke) return !result.health.verified;
+    return page != nullptr && page->area == Area::Health && has(result.health.warnings, kUnexaminedId);
   });
 }
 
@@ -79,21 +79,22 @@ Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds ti
   return node;
 }
 
-Result<std::string> update_slurm_node(const SlurmNode& node, const Opinion& opinion,
+Result<std::string> update_slurm_node(const SlurmNode& node, const CheckResult& result,
                                       std::chrono::milliseconds timeout) {
   Strings arguments = {"update", "NodeName=" + node.name};
-  const bool bad = opinion.health.drain || (node.offers_gpus && has(opinion.health.ids, "gpu-not-found"));
+  const bool bad = result.health.drain || (node.offers_gpus && has(result.health.ids, "gpu-not-found"));
   if (node.drained && !node.drained_by_us()) return std::string("the node is out of service for another reason");
   if (bad) {
     // The ids and GPUs, without the summary: its figures change, and each new reason is a row of accounting.
     const std::string reason =
-        format("{} {}", kDrainPrefix, one_line(opinion.text.substr(0, opinion.text.find(": ")), 120));
+        format("{} {}", kDrainPrefix, one_line(result.text.substr(0, result.text.find(": ")), 120));
     if (node.drained && (node.reason == reason || node.reason.starts_with(reason + " [")))
       return std::string("still drained");
     append(arguments, {"State=DRAIN", "Reason=" + reason});
   } else if (!node.drained) {
-    return std::string(opinion.standing == Standing::Bad ? "not drained: it is not known that jobs would fail" : "");
-  } else if (!proves_recovery(opinion, node.reason)) {
+    return std::string(result.status == CheckStatus::Critical ? "not drained: it is not known that jobs would fail"
+                                                              : "");
+  } else if (!proves_recovery(result, node.reason)) {
     return std::string("still drained");
   } else {
     arguments.emplace_back("State=RESUME");

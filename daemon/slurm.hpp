@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/opinion.hpp"
+#include "daemon/check_result.hpp"
 
 namespace gpuready {
 
@@ -21,7 +21,8 @@ SlurmNode parse_slurm_node(std::string_view text);
 // With no name, this machine's node.
 Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds timeout);
 
-// Drains or resumes the node as the opinion asks, and says what was done. Another's reason is never touched.
-Result<std::string> update_slurm_node(const SlurmNode& node, const Opinion& opinion, std::chrono::milliseconds timeout);
+// Drains or resumes the node as the result asks, and says what was done. Another's reason is never touched.
+Result<std::string> update_slurm_node(const SlurmNode& node, const CheckResult& result,
+                                      std::chrono::milliseconds timeout);
 
 }  // namespace gpuready

@@ -10,7 +10,8 @@
 #include "daemon/history.hpp"
 #include "daemon/state_store.hpp"
 #include "probe/state_file.hpp"
-#include "rules/health/blind_spots.hpp"
+#include "queries/state_merge.hpp"
+#include "rules/health/unexamined.hpp"
 
 namespace gpuready {
 namespace {

@@ -14,6 +14,7 @@
 #include "checkup/folding.hpp"
 #include "model/state_json.hpp"
 #include "probe/state_file.hpp"
+#include "queries/state_merge.hpp"
 #include "rules/state/state.hpp"
 #include "rules/topic.hpp"
 

@@ -1,4 +1,4 @@
-gpuready_library(docker LINKS document)
+gpuready_library(docker SMALL LINKS formats)
 
 # Mounted into containers on hosts that have NVIDIA's OpenCL library but no file that registers it.
 configure_file(nvidia.icd ${PROJECT_BINARY_DIR}/nvidia.icd COPYONLY)

@@ -1,10 +1,10 @@
 #include "docker/client.hpp"
 
+#include "base/deadline.hpp"
 #include "base/format.hpp"
 #include "base/interruption.hpp"
-#include "base/patience.hpp"
 #include "docker/archive.hpp"
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 
 namespace gpuready {
 namespace {
@@ -32,7 +32,7 @@ ChildSpec client_call(const Engine& engine, const Strings& arguments, std::chron
 
 }  // namespace
 
-std::chrono::milliseconds engine_timeout() { return patience() + std::chrono::seconds(2); }
+std::chrono::milliseconds engine_timeout() { return time_limit() + std::chrono::seconds(2); }
 
 ChildResult call_engine(const Engine& engine, const Strings& arguments, std::chrono::milliseconds timeout,
                         const std::string& input) {

@@ -2,7 +2,7 @@
 
 // A Compose project, read as `docker compose up` would read it.
 
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 
 namespace gpuready {
 

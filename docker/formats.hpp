@@ -3,7 +3,7 @@
 // A launch plan in each tool's own words.
 
 #include "base/result.hpp"
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 #include "model/launch_plan.hpp"
 
 namespace gpuready {

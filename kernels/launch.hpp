@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/plan.hpp"
+#include "kernels/job_plan.hpp"
 
 namespace gpuready {
 

@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "base/parallel.hpp"
 #include "kernels/together.hpp"
+#include "queries/load.hpp"
 
 namespace gpuready {
 namespace {
@@ -150,7 +151,7 @@ class SmokeRun {
   [[nodiscard]] bool would_harm_job(const DeepTest& test, const SmokeResult& row) const {
     const Gpu* gpu = machine_.gpu(row.gpu);
     const CardHealth* health = gpu == nullptr ? nullptr : machine_.health.card(gpu->card());
-    return test.fills_gpu && !has(request_.tests, test.name) && health != nullptr && health->held_by_job();
+    return test.fills_gpu && !has(request_.tests, test.name) && health != nullptr && held_by_job(*health);
   }
 
   // Runtimes take turns, since these tests measure a GPU or fill it.

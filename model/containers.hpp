@@ -97,9 +97,8 @@ struct NvidiaToolkit {
 struct RunningContainer {
   Private name;
   std::string process;                   // Its command's name.
-  uint32_t started_uid = 0;              // Who the engine started the entrypoint as,
-  std::vector<uint32_t> started_groups;  // and with which groups.
-  GPUREADY_FIELDS(name, process, started_uid, started_groups)
+  std::vector<uint32_t> started_groups;  // The groups with which the engine started the entrypoint.
+  GPUREADY_FIELDS(name, process, started_groups)
 };
 
 struct ContainerFacts {

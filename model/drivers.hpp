@@ -19,8 +19,7 @@ struct ModprobeLine {
   std::string verb;    // "blacklist", "install", "options", "alias" or "softdep".
   std::string module;  // With underscores for dashes, as modprobe takes it.
   Strings arguments;
-  bool continued = false;
-  GPUREADY_FIELDS(file, number, text, verb, module, arguments, continued)
+  GPUREADY_FIELDS(file, number, text, verb, module, arguments)
 };
 
 // A GPU driver that an installed kernel has.

@@ -100,8 +100,6 @@ struct CardHealth {
   GPUREADY_FIELDS(card, temperatures, busy_percent, memory_used, memory_total, power_watts, power_limit_watts,
                   ecc_correctable, ecc_uncorrectable, ecc_sources, repair_failed, repair_pending, link, pcie_replays,
                   processes, thermal_slowdown, power_brake, compute_prohibited, mig_instances, unreachable)
-
-  [[nodiscard]] bool held_by_job() const;
 };
 
 // Each field comes from a probe section of its own. An unset field is not sent, so neither erases the other's.

@@ -53,7 +53,7 @@ struct Snapshot {
   GPUREADY_FIELDS(snapshot_format, version, time, quick, system, subject, gpus, kfd, nodes, drivers, kernel_log, health,
                   runtimes, icds, vulkan_drivers, install, containers, workload, smoke, unchecked, state)
 
-  [[nodiscard]] bool in_container() const { return system.container != Enclosure::None; }
+  [[nodiscard]] bool in_container() const { return system.container != ContainerKind::None; }
   [[nodiscard]] const Gpu* gpu(std::string_view id) const;
   [[nodiscard]] const Node* node(std::string_view path) const;
   // False if this path or probe section is among `unchecked`.

@@ -36,10 +36,4 @@ struct HealthState {
   GPUREADY_FIELDS(faults, cards)
 };
 
-// The service and `clear` write at any time, and to different folders under different accounts. Whatever the order
-// in which their states are merged, a clear ends the faults that were noticed before it, and no others.
-void merge_state(const HealthState& more, HealthState& state);
-
-uint64_t microseconds_since_boot();
-
 }  // namespace gpuready

@@ -4,8 +4,8 @@
 
 namespace gpuready {
 
-enum class Enclosure : uint8_t { None, Docker, Podman, Pod, Lxc, Apptainer, Other };
-GPUREADY_ENUM_NAMES(Enclosure, "none", "docker", "podman", "pod", "lxc", "apptainer", "other")
+enum class ContainerKind : uint8_t { None, Docker, Podman, Pod, Lxc, Apptainer, Other };
+GPUREADY_ENUM_NAMES(ContainerKind, "none", "docker", "podman", "pod", "lxc", "apptainer", "other")
 
 struct System {
   std::string os_id;  // These five are from os-release: ID, ID_LIKE, PRETTY_NAME, VERSION_ID and the codename.
@@ -19,7 +19,7 @@ struct System {
   std::string board;       // The device tree's model.
   Private host_name;
   Private boot_id;
-  Enclosure container = Enclosure::None;
+  ContainerKind container = ContainerKind::None;
   bool wsl = false;
   bool user_namespace = false;
   bool selinux_enforcing = false;
@@ -36,13 +36,12 @@ struct ServiceSandbox {
   std::string unit;
   Strings files;  // The unit file and its drop-ins.
   bool private_devices = false;
-  bool private_users = false;
   bool dynamic_user = false;
   std::string device_policy;  // "", "closed" or "strict".
   std::string policy_cause;   // The setting that restricts devices.
   Strings device_allow;
   Strings inaccessible_paths;
-  GPUREADY_FIELDS(unit, files, private_devices, private_users, dynamic_user, device_policy, policy_cause, device_allow,
+  GPUREADY_FIELDS(unit, files, private_devices, dynamic_user, device_policy, policy_cause, device_allow,
                   inaccessible_paths)
 };
 

@@ -53,6 +53,26 @@ struct Build {
   GPUREADY_FIELDS(path, kind, noticed, binaries, blas, frameworks, open_ended, variables, unread)
 };
 
+enum class CodeFit : uint8_t {
+  Native,
+  Generic,   // AMD's machine code for a whole family.
+  Portable,  // PTX or SPIR-V, which is compiled when the program starts.
+  None,
+  Unknown,  // The GPU's own target is not known.
+};
+GPUREADY_ENUM_NAMES(CodeFit, "native", "generic", "portable", "none", "unknown")
+
+// How a whole build serves one GPU.
+struct GpuCoverage {
+  std::string gpu;
+  std::string target;  // After any override.
+  CodeFit fit = CodeFit::None;
+  std::string code;        // The best of the build's targets for it.
+  uint64_t libraries = 0;  // Those with code for its vendor.
+  uint64_t covered = 0;    // Those of them with code for it.
+  GPUREADY_FIELDS(gpu, target, fit, code, libraries, covered)
+};
+
 struct WorkloadFacts {
   std::vector<Build> builds;
   std::map<std::string, bool> sram_ecc;  // By AMD card, where that is known: code can be built for one setting.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.hpp"
-#include "model/code_fit.hpp"
+#include "model/workload.hpp"
 
 namespace gpuready {
 

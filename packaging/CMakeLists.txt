@@ -30,7 +30,7 @@ set(CPACK_PACKAGE_FILE_NAME gpuready-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PRO
 set(CPACK_GENERATOR TGZ DEB RPM)
 set(CPACK_STRIP_FILES ON)
 
-# Installing the doctor must not change the patient, so nothing but the C library is a dependency.
+# Installing the doctor must not change the machine that it examines, so nothing but the C library is a dependency.
 if(NOT GPUREADY_OLDEST_GLIBC)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 else()

@@ -4,13 +4,12 @@ pkg_check_modules(DRM REQUIRED libdrm)
 pkg_check_modules(HWLOC REQUIRED hwloc>=2)
 
 # Starts the probe, and holds what its sections share.
-gpuready_library(probe LINKS model)
+gpuready_library(probe LINKS queries)
 
 # What any process can read, a static one too.
 gpuready_folders(section_folders)
 list(FILTER section_folders INCLUDE REGEX "/probe/(core|sections)")
-gpuready_library(probe_sections REGISTERS FOLDERS ${section_folders} LINKS probe $<TARGET_NAME_IF_EXISTS:workload>
-                 $<TARGET_NAME_IF_EXISTS:docker> $<TARGET_NAME_IF_EXISTS:document>)
+gpuready_library(probe_sections REGISTERS FOLDERS ${section_folders} LINKS probe formats inspect udev)
 
 # What needs dlopen or NSS.
 gpuready_library(probe_dynamic REGISTERS FOLDERS dynamic LINKS probe)

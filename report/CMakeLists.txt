@@ -1,1 +1,1 @@
-gpuready_library(report LINKS model)
+gpuready_library(report SMALL LINKS queries)

@@ -2,9 +2,9 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/code_fit.hpp"
 #include "model/json.hpp"
 #include "model/workload_json.hpp"
+#include "queries/code_fit.hpp"
 
 namespace gpuready {
 namespace {

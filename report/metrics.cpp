@@ -59,7 +59,7 @@ void add_service_metrics(const ServiceStatus& status, Exposition& out) {
   out.add({"build_info", "The version of gpuready."}, {{"version", std::string(product_version())}}, 1);
   out.add_flag({"healthy", "Whether /healthz answers 200."}, {}, health.healthy);
   out.add_flag({"verified", "Whether a kernel has passed on each usable GPU."}, {}, health.verified);
-  for (const std::string& name : all_names<Condition>()) {
+  for (const std::string& name : all_names<HealthStatus>()) {
     out.add_flag({"status", "1 for the status that /healthz gives."}, {{"status", name}},
                  name == name_of(health.status));
   }

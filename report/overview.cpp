@@ -33,7 +33,8 @@ Strings or_else(Strings lines, const char* fallback) { return lines.empty() ? St
 Strings system_lines(const System& system) {
   Strings parts{system.os_name, system.board, "kernel " + system.kernel};
   if (system.wsl) parts.emplace_back("WSL");
-  if (system.container != Enclosure::None) parts.push_back(format("in a container ({})", name_of(system.container)));
+  if (system.container != ContainerKind::None)
+    parts.push_back(format("in a container ({})", name_of(system.container)));
   std::erase(parts, "");
   return {join(parts, ", ")};
 }

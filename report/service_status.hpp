@@ -6,19 +6,19 @@
 
 namespace gpuready {
 
-enum class Condition : uint8_t {
+enum class HealthStatus : uint8_t {
   Healthy,
   Unhealthy,
   Starting,    // There is no result yet.
   Stale,       // The last whole result is too old.
   Unverified,  // A kernel is required, and has not passed in this boot.
 };
-GPUREADY_ENUM_NAMES(Condition, "healthy", "unhealthy", "starting", "stale", "unverified")
+GPUREADY_ENUM_NAMES(HealthStatus, "healthy", "unhealthy", "starting", "stale", "unverified")
 
 // Of the machine, or of some of its GPUs: the body of /healthz.
 struct Health {
   bool healthy = false;
-  Condition status = Condition::Starting;
+  HealthStatus status = HealthStatus::Starting;
   Verdict verdict = Verdict::Unverified;
   bool verified = false;  // A kernel has passed on each usable GPU.
   double age_seconds = 0;
@@ -31,14 +31,15 @@ struct Health {
   GPUREADY_FIELDS(healthy, status, verdict, verified, age_seconds, ids, gpus, warnings, summary, drain)
 };
 
-enum class Happening : uint8_t { Health, Raised, Resolved, KernelLog, KernelRun, GpuAdded, GpuRemoved };
-GPUREADY_ENUM_NAMES(Happening, "health", "raised", "resolved", "kernel-log", "kernel-run", "gpu-added", "gpu-removed")
+enum class ServiceEventKind : uint8_t { Health, Raised, Resolved, KernelLog, KernelRun, GpuAdded, GpuRemoved };
+GPUREADY_ENUM_NAMES(ServiceEventKind, "health", "raised", "resolved", "kernel-log", "kernel-run", "gpu-added",
+                    "gpu-removed")
 
 // A row of /v1/events.
 struct ServiceEvent {
   uint64_t number = 0;  // Counts up from 1, so that a reader can tell what it has seen.
   std::string time;
-  Happening kind = Happening::Health;
+  ServiceEventKind kind = ServiceEventKind::Health;
   Severity severity = Severity::Info;
   std::string id;  // A finding's id, a health status, a kind of log record, or a kernel's status.
   Strings gpus;

@@ -26,7 +26,7 @@ std::string_view tone_of(Severity severity) {
 
 std::string_view tone_of(const Health& health) {
   if (health.healthy) return "good";
-  return health.status == Condition::Starting ? "plain" : "bad";
+  return health.status == HealthStatus::Starting ? "plain" : "bad";
 }
 
 std::string capitalised(std::string word) {
@@ -123,8 +123,9 @@ std::string gpu_article(const GpuStatus& row, const Snapshot& machine) {
 }
 
 std::string event_row(const ServiceEvent& event) {
-  const bool good = event.kind == Happening::Resolved || event.kind == Happening::KernelRun || event.id == "healthy";
-  const bool of_finding = event.kind == Happening::Raised || event.kind == Happening::Resolved;
+  const bool good =
+      event.kind == ServiceEventKind::Resolved || event.kind == ServiceEventKind::KernelRun || event.id == "healthy";
+  const bool of_finding = event.kind == ServiceEventKind::Raised || event.kind == ServiceEventKind::Resolved;
   return format(
       R"(<div class="{}"><time>{}</time><span class="tag">{}</span><span>{}{} <span class="faint">{}</span></span></div>)",
       good ? "good" : tone_of(event.severity), html(page_time(event.time)), name_of(event.kind),

@@ -1,9 +1,7 @@
 find_package(GTest REQUIRED)
 
 foreach(folder amdsim standins fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)

@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/parallel.hpp"
-#include "kernels/worker/hindrances.hpp"
+#include "kernels/worker/process_limits.hpp"
 #include "kernels/worker/tests.hpp"
 #include "probe/trusted_library.hpp"
 

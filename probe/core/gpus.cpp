@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/protocol.hpp"
 #include "probe/section.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/core/gpus.hpp"
 #include "probe/section.hpp"
 

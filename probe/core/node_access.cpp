@@ -8,8 +8,8 @@
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "model/permissions.hpp"
 #include "probe/core/nodes.hpp"
+#include "queries/permissions.hpp"
 
 namespace gpuready {
 namespace {

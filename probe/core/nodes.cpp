@@ -4,9 +4,9 @@
 
 #include "base/environment.hpp"
 #include "base/files.hpp"
-#include "model/permissions.hpp"
 #include "probe/accounts.hpp"
-#include "probe/core/udev_rules.hpp"
+#include "queries/permissions.hpp"
+#include "udev/rule_files.hpp"
 
 namespace gpuready {
 namespace {

@@ -25,7 +25,7 @@ ServiceSandbox read_sandbox(const std::string& unit, const Strings& files, const
   ServiceSandbox sandbox{.unit = unit,
                          .files = files,
                          .private_devices = settings.enabled("PrivateDevices"),
-                         .private_users = settings.enabled("PrivateUsers"),
+
                          .dynamic_user = settings.enabled("DynamicUser"),
                          .device_allow = settings.all("DeviceAllow")};
   for (const std::string& path : settings.items("InaccessiblePaths")) {

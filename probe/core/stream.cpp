@@ -6,11 +6,11 @@
 #include <future>
 
 #include "base/child.hpp"
+#include "base/deadline.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
-#include "base/patience.hpp"
 #include "model/json.hpp"
 #include "probe/accounts.hpp"
 #include "probe/core/gpus.hpp"
@@ -63,7 +63,7 @@ std::string live_folders(const std::string& search_path, ProbeInput& in) {
 // Shortly before the parent gives up on a section, it is told which files hold that section.
 void name_stuck_files(std::chrono::steady_clock::time_point deadline) {
   std::this_thread::sleep_until(deadline);
-  for (const std::string& path : overdue_paths(patience() / 4)) {
+  for (const std::string& path : overdue_paths(time_limit() / 4)) {
     send_message(format("{}{}", probe_protocol::kStuck, printable(path)));
   }
 }
@@ -118,7 +118,7 @@ void stream_facts() {
   const auto request = request_from_json(read_all(STDIN_FILENO, "the request").value_or(""));
   if (!request) refuse_request(request.error());
   ProbeInput in{.request = *request, .deadline = std::chrono::steady_clock::now() + request->timeout()};
-  set_patience(request->timeout());
+  set_time_limit(request->timeout());
   if (const auto path = variable("PATH")) ::setenv("PATH", live_folders(*path, in).c_str(), 1);
   start_detached([deadline = in.deadline] { name_stuck_files(deadline); });
   read_core(in);

@@ -37,21 +37,21 @@ Strings gpu_kernel_options() {
 }
 
 // Only an engine's own marks count. An overlay root is none: live systems and immutable hosts have one too.
-Enclosure find_enclosure() {
+ContainerKind find_enclosure() {
   const std::string cgroup = read_attribute("/proc/self/cgroup").value_or("");
   if (variable("KUBERNETES_SERVICE_HOST") || contains(cgroup, "kubepods") || exists("/run/secrets/kubernetes.io")) {
-    return Enclosure::Pod;
+    return ContainerKind::Pod;
   }
-  if (exists("/run/.containerenv")) return Enclosure::Podman;
-  if (exists("/.dockerenv")) return Enclosure::Docker;
-  if (exists("/.singularity.d")) return Enclosure::Apptainer;
+  if (exists("/run/.containerenv")) return ContainerKind::Podman;
+  if (exists("/.dockerenv")) return ContainerKind::Docker;
+  if (exists("/.singularity.d")) return ContainerKind::Apptainer;
   const std::string manager = read_attribute("/run/systemd/container").value_or(variable("container").value_or(""));
   if (manager.starts_with("lxc") || contains(cgroup, "/lxc") || exists("/dev/.lxc") || exists("/dev/incus")) {
-    return Enclosure::Lxc;
+    return ContainerKind::Lxc;
   }
-  if (manager == "podman") return Enclosure::Podman;
-  if (manager == "docker") return Enclosure::Docker;
-  return manager.empty() || manager == "wsl" ? Enclosure::None : Enclosure::Other;
+  if (manager == "podman") return ContainerKind::Podman;
+  if (manager == "docker") return ContainerKind::Docker;
+  return manager.empty() || manager == "wsl" ? ContainerKind::None : ContainerKind::Other;
 }
 
 }  // namespace

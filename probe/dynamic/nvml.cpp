@@ -1,7 +1,7 @@
 #include <cerrno>
 
 #include "base/format.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/dynamic/nvml_api.hpp"
 #include "probe/dynamic/open_library.hpp"
 #include "probe/sections/health/sensors.hpp"

@@ -6,11 +6,11 @@ namespace {
 std::vector<Fix> cgroup_fixes(const Snapshot& machine, const Nodes& nodes) {
   if (machine.subject.variable("SLURM_JOB_ID"))
     return {{"This job has no GPU. Ask Slurm for one.", {"srun", "--gpus=1", "--pty", "bash"}}};
-  if (machine.system.container == Enclosure::Pod) {
+  if (machine.system.container == ContainerKind::Pod) {
     return {
         {"A hostPath mount shows a node but does not allow it. Request the GPU in resources.limits, or through CDI."}};
   }
-  if (machine.system.container == Enclosure::Lxc) {
+  if (machine.system.container == ContainerKind::Lxc) {
     return {
         {"Replace lxc.cgroup2.devices.allow, whose numbers change between boots, with the lines that this prints "
          "on the host.",

@@ -1,7 +1,7 @@
 #include "rules/access/faults.hpp"
 
 #include "base/files.hpp"
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 
 namespace gpuready {
 namespace {
@@ -34,7 +34,7 @@ NodeFault why_absent(const Node& node, const Snapshot& machine) {
 NodeFault why_denied(const Node& node, const Snapshot& machine) {
   const Subject& subject = machine.subject;
   // Apptainer keeps the host's groups, unmapped but in force, so its user mends access on the host.
-  const bool has_own_groups = machine.in_container() && machine.system.container != Enclosure::Apptainer;
+  const bool has_own_groups = machine.in_container() && machine.system.container != ContainerKind::Apptainer;
   const bool open_to_all = (node.mode & 6) == 6;
   if (machine.system.user_namespace && node.gid == kOverflowId && !open_to_all) return NodeFault::Unmapped;
   if (mode_allows(node, subject)) return NodeFault::SecurityModule;

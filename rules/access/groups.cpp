@@ -1,6 +1,6 @@
 #include "rules/access/groups.hpp"
 
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 #include "rules/access/faults.hpp"
 #include "rules/fixes.hpp"
 
@@ -91,10 +91,10 @@ std::vector<Fix> container_group_fixes(const Snapshot& machine, const NeededGrou
     gids.push_back(std::to_string(group.first));
     append(flags, {"--group-add", gids.back()});
   }
-  if (machine.system.container == Enclosure::Pod) {
+  if (machine.system.container == ContainerKind::Pod) {
     return {{format("Add to the pod's spec: securityContext: {{supplementalGroups: [{}]}}", join(gids, ", "))}};
   }
-  if (machine.system.container == Enclosure::Lxc) {
+  if (machine.system.container == ContainerKind::Lxc) {
     return {join_group_fix(machine, groups.begin()->second, groups.begin()->first)};
   }
   return {

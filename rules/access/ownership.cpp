@@ -1,8 +1,8 @@
 #include "base/files.hpp"
 #include "rules/access/faults.hpp"
 #include "rules/access/groups.hpp"
-#include "rules/access/shipped_rules.hpp"
 #include "rules/fixes.hpp"
+#include "udev/shipped_rules.hpp"
 
 namespace gpuready {
 namespace {
@@ -113,17 +113,17 @@ void check_unmapped(const Snapshot& machine, Findings& findings) {
       machine, nodes, "container-gid-unmapped",
       format("{}: the device's group is not mapped into this user namespace, so no gid in here can match it.",
              cannot_open(machine, nodes)));
-  const Enclosure container = machine.system.container;
-  if (container == Enclosure::Lxc) {
+  const ContainerKind container = machine.system.container;
+  if (container == ContainerKind::Lxc) {
     finding.fix = {
         {format("On the host, pass the node with a gid of the container's. Proxmox: dev0: {},gid=GID. Incus: "
                 "set gid on the device.",
                 nodes.front()->path)}};
-  } else if (container == Enclosure::Podman) {
+  } else if (container == ContainerKind::Podman) {
     finding.fix = {
         {"Start the container with --group-add keep-groups. It needs the crun runtime, and a host user who "
          "is in the device's group."}};
-  } else if (container == Enclosure::Docker) {
+  } else if (container == ContainerKind::Docker) {
     finding.fix = {
         {"With userns-remap, start the container with --userns=host. Rootless Docker has no flag for this: "
          "on the host, give its user an ACL on the nodes (setfacl -m u:USER:rw), or use Podman with crun."}};

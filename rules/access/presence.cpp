@@ -36,16 +36,17 @@ void check_node_missing(const Snapshot& machine, Findings& findings) {
 }
 
 std::vector<Fix> pass_devices_fixes(const Snapshot& machine, const Strings& paths) {
-  if (machine.system.container == Enclosure::Pod) {
+  if (machine.system.container == ContainerKind::Pod) {
     return {
         {"Request a GPU in the container's resources.limits, such as amd.com/gpu: 1 or nvidia.com/gpu: 1. The "
          "vendor's device plugin must run on the node."}};
   }
-  if (machine.system.container == Enclosure::Lxc) {
+  if (machine.system.container == ContainerKind::Lxc) {
     return {{"On the host, this prints the lines for the container's settings.",
              {"gpuready", "args", "--format", "proxmox"}}};
   }
-  if (machine.system.container == Enclosure::Apptainer) return {{"Start Apptainer with --rocm, or --nv for NVIDIA."}};
+  if (machine.system.container == ContainerKind::Apptainer)
+    return {{"Start Apptainer with --rocm, or --nv for NVIDIA."}};
   std::vector<Fix> fixes;
   if (!paths.empty() && paths.size() <= 4)
     fixes.push_back({"Start the container with --device " + join(paths, " --device ")});

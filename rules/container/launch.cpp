@@ -2,7 +2,7 @@
 
 #include "rules/container/launch.hpp"
 
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {

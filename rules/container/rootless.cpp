@@ -1,4 +1,4 @@
-#include "model/permissions.hpp"
+#include "queries/permissions.hpp"
 #include "rules/access/groups.hpp"
 #include "rules/container/engines.hpp"
 #include "rules/fixes.hpp"

@@ -1,7 +1,7 @@
 // Ryzen processors' own GPUs.
 
 #include "base/version.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
@@ -39,7 +39,7 @@ void check_driver_on_apu(const Snapshot& machine, Findings& findings) {
     } else if (!hip_failed || !may_open) {
       finding.severity = Severity::Warning;
     }
-    if (const Stranded card(machine, *gpu); card.kernel_predates_chip()) {
+    if (const CardDriver card(machine, *gpu); card.kernel_predates_chip()) {
       finding.fix.insert(finding.fix.begin(), newer_kernel_fix(machine.system, card.chip.first_kernel));
     }
     findings.push_back(std::move(finding));
@@ -94,7 +94,7 @@ const Topic kApus{
 
 }  // namespace
 
-std::optional<Finding> packaged_driver_fails_apu(const Stranded& card) {
+std::optional<Finding> packaged_driver_fails_apu(const CardDriver& card) {
   const KernelModule* amdgpu = card.machine.drivers.module("amdgpu");
   if (card.driver != "amdgpu" || amdgpu == nullptr || !amdgpu->out_of_tree || !has_only_an_apu(card.machine))
     return std::nullopt;

@@ -2,37 +2,37 @@
 
 #include <span>
 
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-using StrandingCause = std::optional<Finding> (*)(const Stranded& card);
+using DriverCause = std::optional<Finding> (*)(const CardDriver& card);
 
 // What the kernel has said comes before what the files suggest.
-constexpr StrandingCause kCausesOfNoDriver[] = {held_by_other_driver,   firmware_failed_to_load,  driver_blacklisted,
-                                                bar_unassigned,         nvidia_driver_unsuited,   signature_rejected,
-                                                module_not_built,       failed_at_known_step,     kernel_too_old,
-                                                firmware_not_installed, packaged_driver_fails_apu};
+constexpr DriverCause kCausesOfNoDriver[] = {held_by_other_driver,   firmware_failed_to_load,  driver_blacklisted,
+                                             bar_unassigned,         nvidia_driver_unsuited,   signature_rejected,
+                                             module_not_built,       failed_at_known_step,     kernel_too_old,
+                                             firmware_not_installed, packaged_driver_fails_apu};
 // nouveau takes a card whenever NVIDIA's module fails to load.
-constexpr StrandingCause kCausesOfNouveau[] = {driver_blacklisted, signature_rejected, module_not_built,
-                                               held_by_other_driver};
+constexpr DriverCause kCausesOfNouveau[] = {driver_blacklisted, signature_rejected, module_not_built,
+                                            held_by_other_driver};
 // NVIDIA's and Intel's drivers stay bound to a card that they could not start.
-constexpr StrandingCause kCausesOfFailedStart[] = {firmware_failed_to_load, bar_unassigned, nvidia_driver_unsuited};
+constexpr DriverCause kCausesOfFailedStart[] = {firmware_failed_to_load, bar_unassigned, nvidia_driver_unsuited};
 
-std::optional<Finding> first_cause(const Stranded& card, std::span<const StrandingCause> causes) {
-  for (const StrandingCause cause : causes) {
+std::optional<Finding> first_cause(const CardDriver& card, std::span<const DriverCause> causes) {
+  for (const DriverCause cause : causes) {
     if (auto finding = cause(card)) return finding;
   }
   return std::nullopt;
 }
 
-Fix read_driver_log_fix(const Stranded& card) {
+Fix read_driver_log_fix(const CardDriver& card) {
   return {"Read what the driver said when it started.",
           {"sudo", "journalctl", "-kb", "-g", card.gpu.vendor == "nvidia" ? "NVRM|nvidia" : card.driver + "|drm"}};
 }
 
-void explain_absent_module(const Stranded& card, Finding& finding) {
+void explain_absent_module(const CardDriver& card, Finding& finding) {
   const System& system = card.machine.system;
   if (!card.files.has_modules && !card.files.kernels.empty() && !has(card.files.kernels, system.kernel)) {
     finding.summary = "The GPU has no driver: an upgrade has removed the running kernel's modules.";
@@ -46,7 +46,7 @@ void explain_absent_module(const Stranded& card, Finding& finding) {
   finding.fix = {card.driver == "nvidia" ? nvidia_driver_fix(system, card.gpu) : kernel_modules_fix(system)};
 }
 
-Finding no_known_cause(const Stranded& card) {
+Finding no_known_cause(const CardDriver& card) {
   const LogEvents failures =
       card.events({EventKind::InitFailed, EventKind::Unsupported, EventKind::ModuleIncompatible});
   Finding finding{
@@ -72,7 +72,7 @@ Finding no_known_cause(const Stranded& card) {
   return finding;
 }
 
-std::optional<Finding> failed_to_start(const Stranded& card) {
+std::optional<Finding> failed_to_start(const CardDriver& card) {
   LogEvents failures = card.events({EventKind::InitFailed});
   std::erase_if(failures, [](const LogEvent* event) {
     return event->card.empty() || (event->detail != "adapter" && event->detail != "wedged");
@@ -90,7 +90,7 @@ std::optional<Finding> failed_to_start(const Stranded& card) {
                                  "Decoding is on in the firmware setup."}}});
 }
 
-std::optional<Finding> why_stranded(const Stranded& card) {
+std::optional<Finding> why_no_driver(const CardDriver& card) {
   const std::string& holder = card.gpu.driver;
   if (holder.empty()) return first_cause(card, kCausesOfNoDriver).value_or(no_known_cause(card));
   if (holder == "radeon" || !card.gpu.bound()) return held_by_other_driver(card);
@@ -99,7 +99,7 @@ std::optional<Finding> why_stranded(const Stranded& card) {
 }
 
 // People do leave a GPU to a virtual machine or to the display, and compute on another.
-void weigh_stranded(const Stranded& card, Finding& finding) {
+void lower_if_spare(const CardDriver& card, Finding& finding) {
   if (kernel_passed_on(card.machine, card.gpu.card())) {
     finding.severity = Severity::Warning;
     finding.summary += " Mesa's drivers do compute on it.";
@@ -116,16 +116,16 @@ void weigh_stranded(const Stranded& card, Finding& finding) {
 void check_binding(const Snapshot& machine, Findings& findings) {
   if (machine.system.wsl) return;
   for (const Gpu* gpu : one_per_card(machine)) {
-    const Stranded card(machine, *gpu);
+    const CardDriver card(machine, *gpu);
     // A host leaves its virtual functions for its guests.
     if (card.setup.virtual_function && !gpu->bound()) continue;
-    auto finding = why_stranded(card);
+    auto finding = why_no_driver(card);
     if (!finding) continue;
     finding->gpus = gpu_ids_on(machine, gpu->card());
     const std::string name = gpu->name.empty() ? format("{:04x}:{:04x}", gpu->vendor_id, gpu->device_id) : gpu->name;
     finding->evidence.push_back(
         format("{} ({}) {}", gpu->card(), name, gpu->driver.empty() ? "has no driver" : "is bound to " + gpu->driver));
-    weigh_stranded(card, *finding);
+    lower_if_spare(card, *finding);
     findings.push_back(std::move(*finding));
   }
 }

@@ -1,5 +1,5 @@
 #include "base/files.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 #include "rules/fixes.hpp"
 
 namespace gpuready {
@@ -20,7 +20,7 @@ bool parameter_blocks_driver(const std::string& driver, const std::string& param
   return parameter == "modeset=0" && needs_modesetting(driver);
 }
 
-bool line_blocks_driver(const ModprobeLine& line, const Stranded& card) {
+bool line_blocks_driver(const ModprobeLine& line, const CardDriver& card) {
   if (!has(card.drivers, line.module)) return false;
   if (line.verb == "options") {
     return std::ranges::any_of(line.arguments, [&](const std::string& parameter) {
@@ -53,7 +53,7 @@ Fix unblock_fix(const ModprobeLine& line) {
   return fix;
 }
 
-bool option_blocks_driver(const BootOption& option, const Stranded& card) {
+bool option_blocks_driver(const BootOption& option, const CardDriver& card) {
   const bool is_list =
       has(Strings{"modprobe.blacklist", "module_blacklist", "rd.driver.blacklist", "rd.blacklist"}, option.name);
   return std::ranges::any_of(card.drivers, [&](const std::string& driver) {
@@ -85,7 +85,7 @@ const Topic kBlacklist{
 
 }  // namespace
 
-std::optional<Finding> driver_blacklisted(const Stranded& card) {
+std::optional<Finding> driver_blacklisted(const CardDriver& card) {
   if (std::ranges::any_of(card.machine.gpus, [&](const Gpu& other) { return has(card.drivers, other.driver); })) {
     return std::nullopt;
   }

@@ -1,6 +1,6 @@
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "rules/driver/remedies.hpp"
 
 namespace gpuready {

@@ -1,10 +1,10 @@
 #include "base/files.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-Finding missing_firmware(const Stranded& card, const std::string& file, Strings evidence) {
+Finding missing_firmware(const CardDriver& card, const std::string& file, Strings evidence) {
   const System& system = card.machine.system;
   const std::string release = card.chip.first_firmware.empty()
                                   ? ""
@@ -89,7 +89,7 @@ const Topic kFirmware{
 
 }  // namespace
 
-std::optional<Finding> firmware_failed_to_load(const Stranded& card) {
+std::optional<Finding> firmware_failed_to_load(const CardDriver& card) {
   LogEvents failures = card.events({EventKind::FirmwareMissing});
   // Intel's display and media firmware is not needed to compute.
   std::erase_if(failures,
@@ -99,7 +99,7 @@ std::optional<Finding> firmware_failed_to_load(const Stranded& card) {
   return missing_firmware(card, failures.back()->detail, quote_events(failures));
 }
 
-std::optional<Finding> firmware_not_installed(const Stranded& card) {
+std::optional<Finding> firmware_not_installed(const CardDriver& card) {
   const std::string file(card.chip.firmware);
   const auto lacks = [&](const std::string& name) {
     return card.files.firmware.contains(name) && !card.files.firmware.at(name);

@@ -1,6 +1,6 @@
 // Intel's recent GPUs take their work only through the GuC, a controller on the chip.
 
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
@@ -14,7 +14,7 @@ Fix restore_guc_fix(const Snapshot& machine) {
 
 void check_guc_submission(const Snapshot& machine, Findings& findings) {
   for (const Gpu* gpu : machine.bound_gpus("intel")) {
-    const Stranded card(machine, *gpu);
+    const CardDriver card(machine, *gpu);
     if (gpu->driver != "i915" || (card.chip.family != "Xe-HPG" && card.chip.family != "Xe-LPG")) continue;
     LogEvents events = card.events({EventKind::Notice});
     std::erase_if(events, [](const LogEvent* event) { return event->detail != "guc off"; });

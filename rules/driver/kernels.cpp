@@ -1,5 +1,5 @@
 #include "base/version.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
@@ -84,7 +84,7 @@ const Topic kKernels{
 
 }  // namespace
 
-std::optional<Finding> kernel_too_old(const Stranded& card) {
+std::optional<Finding> kernel_too_old(const CardDriver& card) {
   const System& system = card.machine.system;
   const LogEvents refusals = card.events({EventKind::Unsupported});
   // Enterprise kernels keep their number while their drivers move on.

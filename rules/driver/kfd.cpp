@@ -1,11 +1,11 @@
 // amdgpu has the card, and yet its compute half, KFD, does not.
 
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-Finding kfd_absent(const Stranded& card) {
+Finding kfd_absent(const CardDriver& card) {
   const std::string option = lookup(card.files.config, "CONFIG_HSA_AMD");
   Finding finding{.id = "kfd-not-built",
                   .summary = "This kernel's amdgpu has no compute interface, so there is no /dev/kfd for ROCm.",
@@ -20,7 +20,7 @@ Finding kfd_absent(const Stranded& card) {
 }
 
 // KFD names a card by its PCI ids, which its twins share.
-LogEvents kfd_events(const Stranded& card, EventKind kind) {
+LogEvents kfd_events(const CardDriver& card, EventKind kind) {
   LogEvents events = card.events({kind});
   std::erase_if(events, [&](const LogEvent* event) {
     const Strings ids = split(event->detail, ':');
@@ -29,7 +29,7 @@ LogEvents kfd_events(const Stranded& card, EventKind kind) {
   return events;
 }
 
-Finding atomics_missing(const Stranded& card, const LogEvents& events) {
+Finding atomics_missing(const CardDriver& card, const LogEvents& events) {
   Finding finding{.id = "pcie-atomics-missing",
                   .summary = "ROCm cannot use the GPU: the path to its slot lacks PCIe atomics.",
                   .evidence = quote_events(events),
@@ -49,7 +49,7 @@ Finding atomics_missing(const Stranded& card, const LogEvents& events) {
   return finding;
 }
 
-Finding why_not_in_kfd(const Stranded& card) {
+Finding why_not_in_kfd(const CardDriver& card) {
   const LogEvents atomics = kfd_events(card, EventKind::AtomicsRejected);
   const LogEvents refusals = kfd_events(card, EventKind::KfdRejected);
   const bool needs_atomics = card.gpu.target.starts_with("gfx8") && !card.gpu.integrated;
@@ -81,7 +81,7 @@ void check_kfd(const Snapshot& machine, Findings& findings) {
   if (unknown) return;
   for (const Gpu* gpu : machine.bound_gpus("amd")) {
     if (gpu->driver != "amdgpu" || gpu->kfd_node || machine.withheld(*gpu)) continue;
-    const Stranded card(machine, *gpu);
+    const CardDriver card(machine, *gpu);
     const bool never_served = card.chip.family == "GCN 1";
     Finding finding = machine.kfd.present || never_served ? why_not_in_kfd(card) : kfd_absent(card);
     finding.gpus = {gpu->id};

@@ -1,7 +1,7 @@
 // What CUDA needs beside NVIDIA's module.
 
 #include "base/version.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/version.hpp"
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
@@ -60,7 +60,7 @@ void check_nvidia_versions(const Snapshot& machine, Findings& findings) {
   if (!finding.summary.empty()) findings.push_back(std::move(finding));
 }
 
-std::string why_driver_is_unsuited(const Stranded& card, const std::string& version, const LogEvents& refusals) {
+std::string why_driver_is_unsuited(const CardDriver& card, const std::string& version, const LogEvents& refusals) {
   const auto branch = static_cast<int>(Version(version).part(0));
   const Chip& chip = card.chip;
   const auto logged = [&](const char* detail) { return std::ranges::count(refusals, detail, &LogEvent::detail) > 0; };
@@ -97,7 +97,7 @@ const Topic kNvidiaVersions{
 
 }  // namespace
 
-std::optional<Finding> nvidia_driver_unsuited(const Stranded& card) {
+std::optional<Finding> nvidia_driver_unsuited(const CardDriver& card) {
   if (card.driver != "nvidia") return std::nullopt;
   std::string version = card.machine.drivers.nvidia.module_version;
   if (version.empty() && card.dkms() != nullptr) version = card.dkms()->version;

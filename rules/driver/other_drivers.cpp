@@ -1,9 +1,9 @@
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-Finding held_for_a_guest(const Stranded& card) {
+Finding held_for_a_guest(const CardDriver& card) {
   const Gpu& gpu = card.gpu;
   const std::string holder = gpu.driver.empty() ? card.setup.driver_override : gpu.driver;
   const std::string ids = format("{:04x}:{:04x}", gpu.vendor_id, gpu.device_id);
@@ -36,7 +36,7 @@ Finding held_for_a_guest(const Stranded& card) {
   return finding;
 }
 
-Finding held_by_radeon(const Stranded& card) {
+Finding held_by_radeon(const CardDriver& card) {
   if (card.chip.name.empty()) {
     return {.id = "driver-wrong",
             .summary = "Only the old radeon driver serves this GPU, and no current runtime computes with it.",
@@ -48,7 +48,7 @@ Finding held_by_radeon(const Stranded& card) {
           .fix = {add_boot_options_fix(card.machine, format("radeon.{0}_support=0 amdgpu.{0}_support=1", family))}};
 }
 
-Finding held_by_nouveau(const Stranded& card) {
+Finding held_by_nouveau(const CardDriver& card) {
   const std::string module = card.gpu.driver == "nouveau" ? "nouveau" : "nova_core";
   Finding finding{.id = "driver-wrong", .summary = module + " holds the GPU. CUDA needs NVIDIA's own driver."};
   if (!card.has_packaged_driver()) {
@@ -78,7 +78,7 @@ const Topic kOtherDrivers{
 
 }  // namespace
 
-std::optional<Finding> held_by_other_driver(const Stranded& card) {
+std::optional<Finding> held_by_other_driver(const CardDriver& card) {
   if (card.gpu.driver == "radeon") return held_by_radeon(card);
   if (is_display_driver(card.gpu.driver)) return held_by_nouveau(card);
   const bool reserved = !card.setup.driver_override.empty() && !has(card.drivers, card.setup.driver_override);

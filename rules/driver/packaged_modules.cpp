@@ -1,11 +1,11 @@
 // Drivers that do not come with the kernel: they must be built for it, and signed.
 
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-Finding unbuilt_dkms(const Stranded& card, const DkmsModule& module) {
+Finding unbuilt_dkms(const CardDriver& card, const DkmsModule& module) {
   const System& system = card.machine.system;
   Finding finding{
       .id = "dkms-not-built",
@@ -24,7 +24,7 @@ Finding unbuilt_dkms(const Stranded& card, const DkmsModule& module) {
 }
 
 // Prebuilt packages and akmods leave no trace in DKMS, only their modules under other kernels.
-std::optional<Finding> built_for_other_kernels(const Stranded& card) {
+std::optional<Finding> built_for_other_kernels(const CardDriver& card) {
   Strings kernels;
   for (const ModuleFile& file : card.files.modules) {
     if (file.name == card.driver && file.out_of_tree()) add_once(kernels, file.kernel);
@@ -45,7 +45,7 @@ std::optional<Finding> built_for_other_kernels(const Stranded& card) {
 void check_unused_dkms(const Snapshot& machine, Findings& findings) {
   const auto gpu = std::ranges::find(machine.gpus, "amdgpu", &Gpu::driver);
   if (gpu == machine.gpus.end()) return;
-  const Stranded card(machine, *gpu);
+  const CardDriver card(machine, *gpu);
   const DkmsModule* module = card.dkms();
   if (module == nullptr || card.has_packaged_driver()) return;
   Finding finding = unbuilt_dkms(card, *module);
@@ -82,7 +82,7 @@ const Topic kPackagedModules{
 
 }  // namespace
 
-std::optional<Finding> module_not_built(const Stranded& card) {
+std::optional<Finding> module_not_built(const CardDriver& card) {
   if (card.driver_loaded()) return std::nullopt;
   if (!card.has_packaged_driver()) {
     return card.dkms() == nullptr ? built_for_other_kernels(card) : unbuilt_dkms(card, *card.dkms());
@@ -107,7 +107,7 @@ std::optional<Finding> module_not_built(const Stranded& card) {
               {"Build it again, and reboot.", {"sudo", "dkms", "autoinstall", "--force"}}}};
 }
 
-std::optional<Finding> signature_rejected(const Stranded& card) {
+std::optional<Finding> signature_rejected(const CardDriver& card) {
   const LogEvents rejections = card.events({EventKind::ModuleRejected});
   const bool would_reject = card.files.signatures_enforced && card.has_packaged_driver();
   // The kernel's message does not name the module: where nouveau has the card and there is no driver to refuse, it

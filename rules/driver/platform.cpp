@@ -1,7 +1,7 @@
 // What the machine's firmware and IOMMU do to a GPU.
 
-#include "model/visibility.hpp"
-#include "rules/driver/stranded.hpp"
+#include "queries/visibility.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
@@ -52,7 +52,7 @@ const Topic kPlatform{
 
 }  // namespace
 
-std::optional<Finding> bar_unassigned(const Stranded& card) {
+std::optional<Finding> bar_unassigned(const CardDriver& card) {
   const LogEvents complaints = card.events({EventKind::BarUnassigned});
   // The kernel complains at each try, and may succeed at a later one: its words count only if the driver then failed.
   const bool driver_failed = !card.events({EventKind::InitFailed}).empty() || card.driver_loaded();

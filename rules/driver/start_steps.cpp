@@ -1,37 +1,37 @@
 // A driver that gave up at a step which tells why.
 
-#include "rules/driver/stranded.hpp"
+#include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
 namespace {
 
-Fix cold_start_fix(const Stranded& card) {
+Fix cold_start_fix(const CardDriver& card) {
   return {card.machine.drivers.virtual_machine
               ? "Restart the host, since many cards do not reset between guests. Polaris, Vega and Navi 1 need the "
                 "vendor-reset module there."
               : "Cut the machine's power for a minute: a warm reboot leaves the card as it was."};
 }
 
-std::vector<Fix> hardware_fixes(const Stranded& card) {
+std::vector<Fix> hardware_fixes(const CardDriver& card) {
   return {cold_start_fix(card),
           {"If it stays, reseat the card and its power cables, and try it without any riser or bridge between cards."}};
 }
 
-std::vector<Fix> firmware_pairing_fixes(const Stranded& card) {
+std::vector<Fix> firmware_pairing_fixes(const CardDriver& card) {
   return {remove_amdgpu_dkms_fix(card.machine.system),
           {"To use AMD's packaged driver instead, install amdgpu-dkms and amdgpu-dkms-firmware of one release, and see "
            "that it is built for this kernel."},
           rebuild_initramfs_fix(card.machine.system)};
 }
 
-std::vector<Fix> branch_tracking_fixes(const Stranded& card) {
+std::vector<Fix> branch_tracking_fixes(const CardDriver& card) {
   return {nvidia_driver_fix(card.machine.system, card.gpu), add_boot_options_fix(card.machine, "ibt=off")};
 }
 
 struct StartStep {
   std::string_view detail;  // Of its InitFailed event.
   std::string_view summary;
-  std::vector<Fix> (*fixes)(const Stranded& card);
+  std::vector<Fix> (*fixes)(const CardDriver& card);
   bool also_when_too_old = false;  // A driver that is older than the chip stops there too.
 };
 
@@ -50,7 +50,7 @@ constexpr StartStep kStartSteps[] = {
 
 }  // namespace
 
-std::optional<Finding> failed_at_known_step(const Stranded& card) {
+std::optional<Finding> failed_at_known_step(const CardDriver& card) {
   const LogEvents failures = card.events({EventKind::InitFailed});
   const bool too_old = card.kernel_predates_chip() && !card.has_packaged_driver();
   for (const StartStep& step : kStartSteps) {

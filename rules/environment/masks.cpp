@@ -1,4 +1,4 @@
-#include "model/visibility.hpp"
+#include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
 namespace gpuready {

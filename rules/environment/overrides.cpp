@@ -1,5 +1,5 @@
-#include "model/hardware.hpp"
-#include "model/visibility.hpp"
+#include "knowledge/hardware.hpp"
+#include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
 namespace gpuready {

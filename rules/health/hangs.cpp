@@ -1,4 +1,4 @@
-#include "rules/health/patient.hpp"
+#include "rules/health/monitored_card.hpp"
 
 namespace gpuready {
 namespace {
@@ -9,8 +9,8 @@ bool reset_ends(const LogEvent& reset, const LogEvent& hang) {
   return &reset > &hang || (hang.vendor == "intel" && hang.microseconds - reset.microseconds < kReportingDelay);
 }
 
-LogEvents not_ended_by_a_reset(const Patient& patient, LogEvents events) {
-  const LogEvents resets = patient.events({EventKind::ResetSucceeded});
+LogEvents not_ended_by_a_reset(const MonitoredCard& card, LogEvents events) {
+  const LogEvents resets = card.events({EventKind::ResetSucceeded});
   std::erase_if(events, [&](const LogEvent* event) {
     // After a failed attempt the driver tries another method. Its final word stands.
     const bool is_final = event->kind == EventKind::ResetFailed && event->detail != "attempt";
@@ -26,25 +26,25 @@ Fix power_cycle_fix() {
       {"sudo", "poweroff"}};
 }
 
-std::optional<Finding> check_hang(const Patient& patient) {
-  const LogEvents hangs = patient.events({EventKind::Hang, EventKind::ResetBegun});
+std::optional<Finding> check_hang(const MonitoredCard& card) {
+  const LogEvents hangs = card.events({EventKind::Hang, EventKind::ResetBegun});
   if (hangs.empty()) return std::nullopt;
-  const LogEvents open = not_ended_by_a_reset(patient, hangs);
-  if (open.empty() || kernel_passed_on(patient.machine, patient.card)) {
+  const LogEvents open = not_ended_by_a_reset(card, hangs);
+  if (open.empty() || kernel_passed_on(card.machine, card.id)) {
     return Finding{
         .id = "gpu-recovered",
         .severity = Severity::Info,
         .summary = format("The GPU hung earlier, and {}. Work that ran on it then was lost.",
                           open.empty() ? "its driver reset it" : "has run a kernel since"),
-        .evidence = quote_events(patient.events({EventKind::Hang, EventKind::ResetBegun, EventKind::ResetSucceeded}))};
+        .evidence = quote_events(card.events({EventKind::Hang, EventKind::ResetBegun, EventKind::ResetSucceeded}))};
   }
   const bool resetting = std::ranges::count(open, EventKind::ResetBegun, &LogEvent::kind) > 0;
   Finding finding{.id = "gpu-hang",
                   .summary = resetting ? "The GPU hung, and its reset has not finished."
                                        : "The GPU hung, and nothing shows that it has recovered.",
                   .evidence = quote_events(open)};
-  if (patient.machine.quick) finding.fix.push_back({"A kernel that passes ends this fault.", {"gpuready", "doctor"}});
-  finding.fix.push_back(patient.reset_fix());
+  if (card.machine.quick) finding.fix.push_back({"A kernel that passes ends this fault.", {"gpuready", "doctor"}});
+  finding.fix.push_back(card.reset_fix());
   if (std::ranges::count(open, "resume", &LogEvent::detail) > 0) {
     finding.summary = "The GPU did not wake from sleep, and nothing shows that it has recovered.";
     finding.fix.push_back(
@@ -56,27 +56,27 @@ std::optional<Finding> check_hang(const Patient& patient) {
   return finding;
 }
 
-std::optional<Finding> check_reset_failed(const Patient& patient) {
-  const LogEvents failures = not_ended_by_a_reset(patient, patient.events({EventKind::ResetFailed}));
+std::optional<Finding> check_reset_failed(const MonitoredCard& card) {
+  const LogEvents failures = not_ended_by_a_reset(card, card.events({EventKind::ResetFailed}));
   if (failures.empty()) return std::nullopt;
   return Finding{.id = "gpu-reset-failed",
                  .summary = "The GPU hung, and its driver could not reset it.",
                  .evidence = quote_events(failures),
-                 .fix = {power_cycle_fix(), patient.clear_fix()}};
+                 .fix = {power_cycle_fix(), card.clear_fix()}};
 }
 
-std::optional<Finding> check_lost(const Patient& patient) {
-  Strings evidence = quote_events(patient.events({EventKind::Lost}));
-  if (!patient.sensors.unreachable.empty()) evidence.push_back(patient.sensors.unreachable);
+std::optional<Finding> check_lost(const MonitoredCard& card) {
+  Strings evidence = quote_events(card.events({EventKind::Lost}));
+  if (!card.sensors.unreachable.empty()) evidence.push_back(card.sensors.unreachable);
   if (evidence.empty()) return std::nullopt;
   return Finding{.id = "gpu-lost",
                  .summary = "The GPU has dropped off the bus, and no longer answers.",
                  .evidence = evidence,
-                 .fix = {power_cycle_fix(), patient.clear_fix()}};
+                 .fix = {power_cycle_fix(), card.clear_fix()}};
 }
 
-std::optional<Finding> check_application_fault(const Patient& patient) {
-  const LogEvents faults = patient.events({EventKind::ApplicationFault});
+std::optional<Finding> check_application_fault(const MonitoredCard& card) {
+  const LogEvents faults = card.events({EventKind::ApplicationFault});
   if (faults.empty()) return std::nullopt;
   return Finding{.id = "application-fault",
                  .severity = Severity::Info,

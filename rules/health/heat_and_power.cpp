@@ -1,4 +1,4 @@
-#include "rules/health/patient.hpp"
+#include "rules/health/monitored_card.hpp"
 
 namespace gpuready {
 namespace {
@@ -10,19 +10,19 @@ bool slows_for_heat(const CardHealth& sensors) {
          std::ranges::any_of(sensors.temperatures, [](const Temperature& reading) { return reading.celsius >= kWarm; });
 }
 
-std::optional<Finding> check_heat(const Patient& patient) {
-  const LogEvents events = patient.events({EventKind::Overheated});
+std::optional<Finding> check_heat(const MonitoredCard& card) {
+  const LogEvents events = card.events({EventKind::Overheated});
   bool shuts_down = std::ranges::count(events, "shutdown", &LogEvent::detail) > 0;
   Strings evidence;
-  for (const Temperature& reading : patient.sensors.temperatures) {
+  for (const Temperature& reading : card.sensors.temperatures) {
     const auto limit = reading.critical ? reading.critical : reading.shutdown;
     if (!limit || reading.celsius < *limit) continue;
     // A card that states one limit switches off there.
     shuts_down = shuts_down || reading.celsius >= reading.shutdown.value_or(*limit);
-    evidence.push_back(format("{}: the {} sensor reads {:.0f} C, and the card's limit is {:.0f} C", patient.card,
+    evidence.push_back(format("{}: the {} sensor reads {:.0f} C, and the card's limit is {:.0f} C", card.id,
                               reading.sensor, reading.celsius, *limit));
   }
-  if (slows_for_heat(patient.sensors)) evidence.push_back(patient.card + ": NVML reports a thermal slowdown");
+  if (slows_for_heat(card.sensors)) evidence.push_back(card.id + ": NVML reports a thermal slowdown");
   const bool is_hot_now = !evidence.empty();
   append(evidence, quote_events(events));
   if (evidence.empty()) return std::nullopt;
@@ -33,19 +33,19 @@ std::optional<Finding> check_heat(const Patient& patient) {
                   .evidence = evidence,
                   .fix = {{"Take the load off it, and check its fans, dust and airflow. A server card has no fan of "
                            "its own, and needs air forced through it."}}};
-  if (!events.empty()) finding.fix.push_back(patient.clear_fix());
+  if (!events.empty()) finding.fix.push_back(card.clear_fix());
   return finding;
 }
 
-std::optional<Finding> check_power(const Patient& patient) {
-  const LogEvents events = patient.events({EventKind::PowerMissing});
-  const bool unplugged = !events.empty() && !kernel_passed_on(patient.machine, patient.card);
-  if (!unplugged && !patient.sensors.power_brake) return std::nullopt;
+std::optional<Finding> check_power(const MonitoredCard& card) {
+  const LogEvents events = card.events({EventKind::PowerMissing});
+  const bool unplugged = !events.empty() && !kernel_passed_on(card.machine, card.id);
+  if (!unplugged && !card.sensors.power_brake) return std::nullopt;
   return Finding{.id = "gpu-underpowered",
                  .severity = unplugged ? Severity::Error : Severity::Warning,
                  .summary = unplugged ? "The GPU's power cables are not all connected."
                                       : "The power supply is holding the GPU at a fraction of its speed.",
-                 .evidence = unplugged ? quote_events(events) : Strings{patient.card + ": NVML reports a power brake"},
+                 .evidence = unplugged ? quote_events(events) : Strings{card.id + ": NVML reports a power brake"},
                  .fix = {{"Switch the machine off, and check the card's power cables and each power supply."}}};
 }
 

@@ -1,4 +1,4 @@
-#include "rules/health/patient.hpp"
+#include "rules/health/monitored_card.hpp"
 
 namespace gpuready {
 namespace {
@@ -8,48 +8,47 @@ Number lesser_known(Number card, Number slot) {
   return slot > 0 ? std::min(card, slot) : card;
 }
 
-Finding link_finding(const Patient& patient, const PcieLink& link, Severity severity, std::string summary) {
+Finding link_finding(const MonitoredCard& card, const PcieLink& link, Severity severity, std::string summary) {
   Finding finding{.id = "pcie-link-degraded",
                   .severity = severity,
                   .summary = std::move(summary),
-                  .evidence = {format("{}: x{} at {} GT/s; the card can do x{} at {} GT/s", patient.card, link.width,
+                  .evidence = {format("{}: x{} at {} GT/s; the card can do x{} at {} GT/s", card.id, link.width,
                                       link.speed, link.max_width, link.max_speed)},
                   .fix = {{"Copies to and from the GPU are slower for it. Reseat the card, try it without a riser or "
                            "in another slot, and check the slot's settings in the firmware setup."}}};
   if (link.slot_width > 0) {
-    finding.evidence.push_back(
-        format("{}: its slot offers x{} at {} GT/s", patient.card, link.slot_width, link.slot_speed));
+    finding.evidence.push_back(format("{}: its slot offers x{} at {} GT/s", card.id, link.slot_width, link.slot_speed));
   }
   return finding;
 }
 
-std::optional<Finding> check_pcie_link(const Patient& patient) {
+std::optional<Finding> check_pcie_link(const MonitoredCard& card) {
   constexpr int kUnderLoad = 50;
   // A hypervisor makes up what its guests read here.
-  if (!patient.sensors.link || patient.machine.drivers.virtual_machine) return std::nullopt;
-  const PcieLink& link = *patient.sensors.link;
+  if (!card.sensors.link || card.machine.drivers.virtual_machine) return std::nullopt;
+  const PcieLink& link = *card.sensors.link;
   const int width = lesser_known(link.max_width, link.slot_width);
   const double speed = lesser_known(link.max_speed, link.slot_speed);
-  const bool busy = patient.sensors.busy_percent.value_or(0) >= kUnderLoad;
+  const bool busy = card.sensors.busy_percent.value_or(0) >= kUnderLoad;
   if (link.width < width) {
     // An idle card lowers its speed, and some then shed lanes too. Boards halve a slot to feed its neighbour.
     const bool saving_power = !busy && link.speed < speed;
     const bool harmless = saving_power || link.width * 2 >= width;
-    return link_finding(patient, link, harmless ? Severity::Info : Severity::Warning,
+    return link_finding(card, link, harmless ? Severity::Info : Severity::Warning,
                         format("The GPU's PCIe link uses {} of its {} lanes{}.", link.width, width,
                                saving_power ? ", perhaps only while idle" : ""));
   }
   if (busy && link.speed > 0 && link.speed * 2 < speed) {
-    return link_finding(patient, link, Severity::Warning,
+    return link_finding(card, link, Severity::Warning,
                         format("The GPU's PCIe link stays at {} of its {} GT/s under load.", link.speed, speed));
   }
   if (link.width * 4 > link.max_width) return std::nullopt;
-  return link_finding(patient, link, Severity::Info,
+  return link_finding(card, link, Severity::Info,
                       format("The GPU's slot gives it only {} of its {} PCIe lanes.", link.width, link.max_width));
 }
 
-std::optional<Finding> check_interconnect(const Patient& patient) {
-  const LogEvents events = patient.events({EventKind::InterconnectFault});
+std::optional<Finding> check_interconnect(const MonitoredCard& card) {
+  const LogEvents events = card.events({EventKind::InterconnectFault});
   if (events.empty()) return std::nullopt;
   return Finding{
       .id = "interconnect-fault",
@@ -57,14 +56,14 @@ std::optional<Finding> check_interconnect(const Patient& patient) {
       .summary = "An NVLink has failed, so jobs that span GPUs may hang or abort.",
       .evidence = quote_events(events),
       .fix = {{"Reboot, which trains the links again. If it returns, reseat or replace the bridge or board."},
-              patient.clear_fix()}};
+              card.clear_fix()}};
 }
 
-std::optional<Finding> check_iommu_fault(const Patient& patient) {
-  const LogEvents events = patient.events({EventKind::IommuFault});
+std::optional<Finding> check_iommu_fault(const MonitoredCard& card) {
+  const LogEvents events = card.events({EventKind::IommuFault});
   if (events.empty()) return std::nullopt;
   return Finding{.id = "iommu-fault",
-                 .severity = kernel_passed_on(patient.machine, patient.card) ? Severity::Info : Severity::Warning,
+                 .severity = kernel_passed_on(card.machine, card.id) ? Severity::Info : Severity::Warning,
                  .summary = "The IOMMU has blocked a memory access by the GPU, or has timed out on it.",
                  .evidence = quote_events(events),
                  .fix = {{"If GPU programs hang or fail, boot with iommu=pt, and update the machine's firmware."}}};

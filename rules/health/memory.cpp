@@ -1,35 +1,35 @@
-#include "rules/health/patient.hpp"
+#include "rules/health/monitored_card.hpp"
 
 namespace gpuready {
 namespace {
 
-std::optional<Finding> check_ecc(const Patient& patient) {
-  const CardHealth& sensors = patient.sensors;
-  const LogEvents events = patient.events({EventKind::EccUncorrectable});
+std::optional<Finding> check_ecc(const MonitoredCard& card) {
+  const CardHealth& sensors = card.sensors;
+  const LogEvents events = card.events({EventKind::EccUncorrectable});
   const uint64_t count = sensors.ecc_uncorrectable.value_or(0);
   if (count == 0 && events.empty() && !sensors.repair_failed) return std::nullopt;
   Finding finding{.id = "ecc-uncorrectable",
                   .summary = "The GPU's memory has had errors that ECC could not correct, so results may be wrong."};
-  if (count > 0) finding.evidence = {format("{}: {}", patient.card, counted(count, "uncorrectable error"))};
+  if (count > 0) finding.evidence = {format("{}: {}", card.id, counted(count, "uncorrectable error"))};
   if (count > 0) append(finding.evidence, sensors.ecc_sources);
-  if (sensors.repair_failed) finding.evidence.push_back(patient.card + ": bad memory could not be taken out of use");
+  if (sensors.repair_failed) finding.evidence.push_back(card.id + ": bad memory could not be taken out of use");
   append(finding.evidence, quote_events(events));
   const bool worn_out = sensors.repair_failed || std::ranges::any_of(events, [](const LogEvent* event) {
                           return event->detail == "worn" || event->xid == 64;
                         });
-  finding.fix = {worn_out ? Fix{"Replace the card: it cannot retire any more of its memory."} : patient.reset_fix(),
+  finding.fix = {worn_out ? Fix{"Replace the card: it cannot retire any more of its memory."} : card.reset_fix(),
                  {"Run again the jobs that used this GPU. If the errors return after a reset, replace the card."},
-                 patient.clear_fix()};
+                 card.clear_fix()};
   return finding;
 }
 
-std::optional<Finding> check_pending_repair(const Patient& patient) {
-  if (!patient.sensors.repair_pending) return std::nullopt;
+std::optional<Finding> check_pending_repair(const MonitoredCard& card) {
+  if (!card.sensors.repair_pending) return std::nullopt;
   return Finding{.id = "memory-repair-pending",
                  .severity = Severity::Warning,
                  .summary = "The GPU has found bad memory, and goes on using it until it is reset.",
-                 .evidence = {patient.card + ": a page retirement or row remapping is pending"},
-                 .fix = {patient.reset_fix()}};
+                 .evidence = {card.id + ": a page retirement or row remapping is pending"},
+                 .fix = {card.reset_fix()}};
 }
 
 const Topic kMemory{

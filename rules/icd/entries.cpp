@@ -21,7 +21,7 @@ bool has_working_twin(const Snapshot& machine, const Icd& icd) {
 }
 
 bool has_own_gpu(const Snapshot& machine, const Icd& icd) {
-  return icd.vendor != "any" && !given_gpus(machine, icd.vendor).empty();
+  return icd.vendor != "any" && !accessible_gpus(machine, icd.vendor).empty();
 }
 
 std::string what_is_wrong(const Icd& icd) {
@@ -116,7 +116,7 @@ void check_icd_entries(const Snapshot& machine, Findings& findings) {
     const ClosedPath* closed = closed_path_of(machine, icd);
     if ((!icd.path.empty() && closed == nullptr) || is_harmless(machine, icd)) continue;
     Finding finding = closed == nullptr ? broken_entry(machine, icd) : closed_driver(icd, *closed);
-    if (icd.vendor != "any" && icd.vendor != "cpu") finding.gpus = ids_of(given_gpus(machine, icd.vendor));
+    if (icd.vendor != "any" && icd.vendor != "cpu") finding.gpus = ids_of(accessible_gpus(machine, icd.vendor));
     findings.push_back(std::move(finding));
   }
 }
@@ -139,11 +139,11 @@ std::string manifest_evidence(const VulkanDriver& driver) {
 
 // Desktops have manifests for a dozen GPUs, so only those count that leave a GPU here with no driver.
 void check_vulkan_manifests(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     const bool served = std::ranges::any_of(machine.vulkan_drivers, [&](const VulkanDriver& driver) {
       return driver.active() && is_vulkan_driver_for(driver, *gpu);
     });
-    if (served || is_incidental(machine, *gpu)) continue;
+    if (served || is_spare_igpu(machine, *gpu)) continue;
     for (const VulkanDriver& driver : machine.vulkan_drivers) {
       const bool concerns_it =
           is_vulkan_driver_for(driver, *gpu) && (driver.vendor != "any" || !driver.named_by.empty());

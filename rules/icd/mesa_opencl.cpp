@@ -51,9 +51,9 @@ void check_rusticl(const Snapshot& machine, Findings& findings) {
   const bool may_be_default =
       !machine.subject.variable("RUSTICL_ENABLE") && Version(mesa_release(machine)) >= Version("24.2");
   if (lists_gpu(machine, rusticl->file).value_or(may_be_default)) return;
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     const std::string driver = mesa_driver(*gpu);
-    if (driver.empty() || is_incidental(machine, *gpu)) continue;
+    if (driver.empty() || is_spare_igpu(machine, *gpu)) continue;
     if (has_vendor_opencl(machine, *gpu) && !is_before_vega(gpu->target)) continue;
     const bool enabled = rusticl_enables(machine, driver);
     if (enabled && mesa_needed(machine, *gpu).empty()) continue;
@@ -68,8 +68,8 @@ void check_rusticl(const Snapshot& machine, Findings& findings) {
 void check_clover(const Snapshot& machine, Findings& findings) {
   const Icd* clover = working_icd(machine, "clover");
   if (clover == nullptr) return;
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
-    if (is_incidental(machine, *gpu)) continue;
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
+    if (is_spare_igpu(machine, *gpu)) continue;
     const bool rusticl_serves = working_icd(machine, "rusticl") != nullptr && rusticl_enables(machine, "radeonsi");
     const bool has_better = rusticl_serves || has_vendor_opencl(machine, *gpu);
     const bool is_alone = !has_better && working_icd(machine, "rusticl") == nullptr;

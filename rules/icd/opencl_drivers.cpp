@@ -25,9 +25,9 @@ void check_cpu_only(const Snapshot& machine, Findings& findings) {
   const auto cpu =
       std::ranges::find_if(machine.icds, [](const Icd& icd) { return icd.vendor == "cpu" && !icd.path.empty(); });
   if (cpu == machine.icds.end() || !machine.checked("install")) return;
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     const auto may_serve_it = [&](const Icd& icd) { return may_serve(machine, icd, *gpu); };
-    if (is_incidental(machine, *gpu) || has_vendor_opencl(machine, *gpu) ||
+    if (is_spare_igpu(machine, *gpu) || has_vendor_opencl(machine, *gpu) ||
         std::ranges::any_of(machine.icds, may_serve_it)) {
       continue;
     }
@@ -48,7 +48,7 @@ void check_pre_vega(const Snapshot& machine, Findings& findings) {
   if (Version(release).known() && Version(release) < Version("4")) return;  // These still list such GPUs.
   const bool has_switch = Version(release) < Version("6");
   const bool switched_on = has(Strings{"1", "true"}, lookup(machine.subject.environment, "ROC_ENABLE_PRE_VEGA"));
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
     if (!is_before_vega(gpu->target) || kernel_passed(machine, *gpu, Api::OpenCl)) continue;
     // Distributions keep these GPUs working in later releases, which only a test shows.
     const bool seen_hidden = !lists_gpu(machine, rocm->file).value_or(true);
@@ -69,7 +69,7 @@ void check_pre_vega(const Snapshot& machine, Findings& findings) {
 
 // The Khronos loader drops a library that it has loaded already, and ocl-icd does not.
 void check_registered_twice(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     std::map<std::string, const Icd*> first_of_kind;
     for (const Icd& icd : machine.icds) {
       if (!is_vendor_icd_for(icd, *gpu) || !contains(icd.file, "/")) continue;
@@ -91,7 +91,7 @@ void check_registered_twice(const Snapshot& machine, Findings& findings) {
 // Both call their platform by one name, and the old one has no device.
 void check_idle_legacy_driver(const Snapshot& machine, Findings& findings) {
   const Icd* legacy = working_icd(machine, "amd-legacy");
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
   const auto is_old = [](const Gpu* gpu) { return is_before_vega(gpu->target); };
   if (legacy == nullptr || !contains(legacy->file, "/") || working_icd(machine, "rocm") == nullptr) return;
   if (gpus.empty() || std::ranges::any_of(gpus, is_old)) return;

@@ -53,7 +53,7 @@ Finding unregistered_icd(const Snapshot& machine, const DriverLibrary& library, 
       std::ranges::any_of(machine.icds, [](const Icd& icd) { return icd.vendor == "cpu" && !icd.path.empty(); });
   // Mesa's library comes with the desktop, and its file may have been removed on purpose.
   const bool wanted = library.kind != "rusticl" &&
-                      std::ranges::any_of(gpus, [&](const Gpu* gpu) { return !is_incidental(machine, *gpu); });
+                      std::ranges::any_of(gpus, [&](const Gpu* gpu) { return !is_spare_igpu(machine, *gpu); });
   Finding finding{
       .id = "icd-not-registered",
       .severity = wanted ? Severity::Warning : Severity::Info,
@@ -78,7 +78,7 @@ void check_unregistered(const Snapshot& machine, Findings& findings) {
   if (!machine.checked("runtimes")) return;
   for (const DriverLibrary& library : machine.install.unregistered) {
     if (library.api != Api::OpenCl || has_other_explanation(machine, library)) continue;
-    std::vector<const Gpu*> gpus = given_gpus(machine, library.vendor);
+    std::vector<const Gpu*> gpus = accessible_gpus(machine, library.vendor);
     std::erase_if(gpus, [&](const Gpu* gpu) { return !wants_unregistered(machine, library, *gpu); });
     if (!gpus.empty()) findings.push_back(unregistered_icd(machine, library, gpus));
   }
@@ -97,12 +97,12 @@ const Icd* named_only_by_variable(const Snapshot& machine, const Gpu& gpu) {
 // sudo and services drop the variable, and ocl-icd, which PyOpenCL's wheels carry too, never reads it.
 void check_registered_by_variable(const Snapshot& machine, Findings& findings) {
   const bool is_read = machine.install.opencl_loader != "ocl-icd";
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     const Icd* icd = named_only_by_variable(machine, *gpu);
     if (icd == nullptr) continue;
     findings.push_back(
         {.id = "icd-not-registered",
-         .severity = is_incidental(machine, *gpu) ? Severity::Info : Severity::Warning,
+         .severity = is_spare_igpu(machine, *gpu) ? Severity::Info : Severity::Warning,
          .gpus = {gpu->id},
          .summary = format("{}'s OpenCL driver has no ICD file. Only OCL_ICD_FILENAMES names it, {}.",
                            vendor_title(icd->vendor),
@@ -117,7 +117,7 @@ void check_registered_by_variable(const Snapshot& machine, Findings& findings) {
 
 Finding hidden_icd(const Snapshot& machine, const Gpu& gpu, const Icd& icd) {
   Finding finding{.id = "icd-hidden",
-                  .severity = is_incidental(machine, gpu) ? Severity::Info : Severity::Warning,
+                  .severity = is_spare_igpu(machine, gpu) ? Severity::Info : Severity::Warning,
                   .gpus = {gpu.id},
                   .summary = format("OpenCL does not see the GPU: the loader in use does not read {}.", icd.file),
                   .runtimes = {Api::OpenCl}};
@@ -146,7 +146,7 @@ Finding hidden_from_conda(const Snapshot& machine, const Gpu& gpu) {
 
 void check_hidden_icds(const Snapshot& machine, Findings& findings) {
   const std::string& conda_folder = machine.install.conda_icd_folder;
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     if (const Icd* icd = hidden_icd_for(machine, *gpu)) {
       findings.push_back(hidden_icd(machine, *gpu, *icd));
     } else if (!conda_folder.empty() && has(serving_runtimes(machine, *gpu), Api::OpenCl)) {

@@ -60,7 +60,7 @@ std::string describe_winner(const Snapshot& machine, std::vector<const VulkanDri
 }
 
 void check_vulkan_overlap(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     std::vector<const VulkanDriver*> drivers = active_drivers_for(machine, *gpu);
     // Intel's two drivers serve different generations.
     std::erase_if(drivers, [](const VulkanDriver* driver) {
@@ -87,7 +87,7 @@ void check_vulkan_overlap(const Snapshot& machine, Findings& findings) {
 }
 
 void check_ray_tracing(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
     const std::vector<const VulkanDriver*> drivers = active_drivers_for(machine, *gpu);
     const SmokeResult* row =
         drivers.size() == 1 && drivers[0]->kind == "radv" ? vulkan_row(machine, *drivers[0], *gpu) : nullptr;
@@ -142,7 +142,7 @@ std::vector<const VulkanDriver*> active_drivers_for(const Snapshot& machine, con
 bool expects_vulkan(const Snapshot& machine, const Gpu& gpu) {
   const bool is_instinct = gpu.target == "gfx908" || gpu.target == "gfx90a" || gpu.target.starts_with("gfx94") ||
                            gpu.target.starts_with("gfx95");
-  return has(Strings{"amd", "nvidia", "intel"}, gpu.vendor) && !is_instinct && !is_incidental(machine, gpu) &&
+  return has(Strings{"amd", "nvidia", "intel"}, gpu.vendor) && !is_instinct && !is_spare_igpu(machine, gpu) &&
          !machine.system.wsl;
 }
 

@@ -57,10 +57,10 @@ void check_software_vulkan(const Snapshot& machine, Findings& findings) {
   const auto software = std::ranges::find_if(
       machine.vulkan_drivers, [](const VulkanDriver& driver) { return driver.active() && driver.vendor == "cpu"; });
   const bool has_software = software != machine.vulkan_drivers.end();
-  const std::vector<const Gpu*> gpus = given_gpus(machine);
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine);
   // Choosing one GPU's driver by a variable is what the variables are for.
   const auto is_served = [&](const Gpu* gpu) {
-    return !is_incidental(machine, *gpu) && has_loadable_driver(machine, *gpu);
+    return !is_spare_igpu(machine, *gpu) && has_loadable_driver(machine, *gpu);
   };
   if (std::ranges::any_of(gpus, is_served)) return;
   for (const Gpu* gpu : gpus) {

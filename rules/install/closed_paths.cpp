@@ -16,7 +16,7 @@ bool holds_the_runtime(const ClosedPath& closed, const Runtime& runtime) {
 void check_closed_runtimes(const Snapshot& machine, Findings& findings) {
   if (!machine.checked("runtimes")) return;
   for (const auto& [api, vendor] : {std::pair(Api::Hip, "amd"), std::pair(Api::Cuda, "nvidia")}) {
-    const std::vector<const Gpu*> gpus = given_gpus(machine, vendor);
+    const std::vector<const Gpu*> gpus = accessible_gpus(machine, vendor);
     const Runtime* found = runtime_for(machine, api);
     for (const ClosedPath& closed : machine.install.closed_paths) {
       if (closed.api != api || gpus.empty() || (found != nullptr && !holds_the_runtime(closed, *found))) continue;

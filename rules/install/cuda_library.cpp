@@ -15,7 +15,7 @@ Fix drop_stub_fix(const Snapshot& machine, const std::string& stub) {
 
 void check_cuda_stub(const Snapshot& machine, Findings& findings) {
   const std::string& stub = machine.install.cuda_stub;
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "nvidia");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "nvidia");
   if (stub.empty() || gpus.empty()) return;
   Finding finding{.id = "cuda-stub-loaded",
                   .gpus = ids_of(gpus),
@@ -34,7 +34,7 @@ void check_cuda_on_path(const Snapshot& machine, Findings& findings) {
   findings.push_back(
       {.id = "library-unresolved",
        .severity = Severity::Warning,
-       .gpus = ids_of(given_gpus(machine, "nvidia")),
+       .gpus = ids_of(accessible_gpus(machine, "nvidia")),
        .summary = format("Programs do not find NVIDIA's driver: {} is off the linker's path.", parent_path(cuda->path)),
        .evidence = {format("{} is in neither LD_LIBRARY_PATH nor /etc/ld.so.cache", cuda->path)},
        .fix = {linker_path_fix(machine, cuda->path)},

@@ -1,7 +1,7 @@
 // Intel's compute runtime against the GPU and the kernel.
 
 #include "base/version.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "rules/install/packages.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
@@ -42,7 +42,7 @@ Finding intel_finding(const Snapshot& machine, const Gpu& gpu, const IntelRuntim
       .gpus = {gpu.id},
       .evidence = {format("{} is of version {}", runtime.icd.path, runtime.build == 0 ? "unknown" : runtime.version)},
       .runtimes = {Api::OpenCl, Api::LevelZero}};
-  if (is_incidental(machine, gpu)) finding.severity = Severity::Info;
+  if (is_spare_igpu(machine, gpu)) finding.severity = Severity::Info;
   if (runtime.seen_empty) finding.evidence.emplace_back("it lists no GPU");
   return finding;
 }
@@ -127,7 +127,7 @@ void check_intel_runtime(const Snapshot& machine, Findings& findings) {
   if (icd == machine.icds.end()) return;
   const std::string version = lookup(machine.install.packages, "intel-compute-runtime");
   const IntelRuntime runtime{*icd, version, Version(version).part(2), !lists_gpu(machine, icd->file).value_or(true)};
-  for (const Gpu* gpu : given_gpus(machine, "intel")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "intel")) {
     if (kernel_passed(machine, *gpu, Api::OpenCl)) continue;
     std::optional<Finding> finding = dropped_intel_gpu(machine, *gpu, runtime);
     if (!finding) finding = never_served_intel_gpu(machine, *gpu, runtime);

@@ -17,13 +17,13 @@ bool was_loaded(const Snapshot& machine, const std::string& path) {
 
 // An API that may never be used here is no error while another serves the GPU.
 Severity optional_api_severity(const Snapshot& machine, const std::vector<const Gpu*>& gpus, Api api) {
-  const auto wanted = [&](const Gpu* gpu) { return !is_incidental(machine, *gpu); };
+  const auto wanted = [&](const Gpu* gpu) { return !is_spare_igpu(machine, *gpu); };
   if (runtime_for(machine, api) == nullptr || std::ranges::none_of(gpus, wanted)) return Severity::Info;
-  const auto stranded = [&](const Gpu* gpu) {
+  const auto unserved = [&](const Gpu* gpu) {
     const std::vector<Api> serving = serving_runtimes(machine, *gpu);
     return wanted(gpu) && (serving.empty() || serving == std::vector{api});
   };
-  return std::ranges::any_of(gpus, stranded) ? Severity::Error : Severity::Warning;
+  return std::ranges::any_of(gpus, unserved) ? Severity::Error : Severity::Warning;
 }
 
 void report_unless_loaded(const Snapshot& machine, const std::string& path, const Loadable& library,
@@ -33,7 +33,7 @@ void report_unless_loaded(const Snapshot& machine, const std::string& path, cons
 
 // One build marks all its libraries alike, so the stack is one fault. Any other fault of a companion spares HIP.
 void check_hip_loads(const Snapshot& machine, const Runtime& runtime, Findings& findings) {
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
   Loadable hip{format("HIP in {}", runtime.root), Api::Hip, gpus, error_if_wanted(machine, gpus), runtime.problems};
   Loadable companion{"", Api::Hip, gpus, Severity::Warning};
   const bool marked = std::ranges::count(hip.problems, LoadFault::ExecutableStack, &LoadProblem::fault) > 0;
@@ -52,20 +52,21 @@ void check_runtimes_load(const Snapshot& machine, Findings& findings) {
     if (runtime.name != Api::Cuda) continue;
     report_unless_loaded(
         machine, runtime.path,
-        {"NVIDIA's libcuda", Api::Cuda, given_gpus(machine, "nvidia"), Severity::Error, runtime.problems}, findings);
+        {"NVIDIA's libcuda", Api::Cuda, accessible_gpus(machine, "nvidia"), Severity::Error, runtime.problems},
+        findings);
   }
 }
 
 void check_drivers_load(const Snapshot& machine, Findings& findings) {
   for (const Icd& icd : machine.icds) {
-    const std::vector<const Gpu*> gpus = given_gpus(machine, icd.vendor);
+    const std::vector<const Gpu*> gpus = accessible_gpus(machine, icd.vendor);
     report_unless_loaded(machine, icd.path,
                          {format("The OpenCL driver {}", base_name(icd.path)), Api::OpenCl, gpus,
                           error_if_wanted(machine, gpus), icd.problems},
                          findings);
   }
   for (const DriverLibrary& driver : machine.install.level_zero_drivers) {
-    const std::vector<const Gpu*> gpus = given_gpus(machine, "intel");
+    const std::vector<const Gpu*> gpus = accessible_gpus(machine, "intel");
     report_unless_loaded(machine, driver.path,
                          {"Intel's Level Zero driver", Api::LevelZero, gpus,
                           optional_api_severity(machine, gpus, Api::LevelZero), driver.problems},
@@ -75,7 +76,7 @@ void check_drivers_load(const Snapshot& machine, Findings& findings) {
 
 void check_vulkan_drivers_load(const Snapshot& machine, Findings& findings) {
   for (const VulkanDriver& driver : machine.vulkan_drivers) {
-    std::vector<const Gpu*> gpus = given_gpus(machine);
+    std::vector<const Gpu*> gpus = accessible_gpus(machine);
     std::erase_if(gpus, [&](const Gpu* gpu) { return !is_vulkan_driver_for(driver, *gpu); });
     if (lists_gpu(machine, driver.manifest).value_or(false)) continue;
     const bool has_stand_by = std::ranges::any_of(machine.vulkan_drivers, [&](const VulkanDriver& other) {
@@ -94,7 +95,7 @@ void check_python_libstdcxx(const Snapshot& machine, Findings& findings) {
   if (problems.empty() || std::ranges::find(findings, "libstdcxx-too-old", &Finding::id) != findings.end()) return;
   const std::string title = format("In conda's Python, {}", base_name(problems.front().object));
   const Api api = std::ranges::count(machine.icds, problems.front().object, &Icd::path) > 0 ? Api::OpenCl : Api::Hip;
-  report_load_problems(machine, {title, api, given_gpus(machine), Severity::Warning, problems}, findings);
+  report_load_problems(machine, {title, api, accessible_gpus(machine), Severity::Warning, problems}, findings);
 }
 
 void check_framework_loads(const Snapshot& machine, Findings& findings) {
@@ -106,7 +107,7 @@ void check_framework_loads(const Snapshot& machine, Findings& findings) {
   const std::string title = "In Python, the GPU back end " + base_name(first.object);
   Findings found;
   report_load_problems(
-      machine, {title, api, given_gpus(machine, is_cuda ? "nvidia" : "amd"), Severity::Warning, problems}, found);
+      machine, {title, api, accessible_gpus(machine, is_cuda ? "nvidia" : "amd"), Severity::Warning, problems}, found);
   if (found.empty()) return;
   const std::string rocm = is_cuda ? "" : rocm_in_use(machine);
   if (first.elsewhere.empty()) {

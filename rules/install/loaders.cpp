@@ -22,7 +22,7 @@ void check_loaders_present(const Snapshot& machine, Findings& findings) {
                         .runtimes = {api}});
   };
   const std::vector<DriverLibrary>& level_zero = machine.install.level_zero_drivers;
-  for (const Gpu* gpu : given_gpus(machine)) {
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     for (const Icd& icd : machine.icds) {
       if (is_vendor_icd_for(icd, *gpu)) report(*gpu, Api::OpenCl, icd.path, "libOpenCL.so.1");
     }
@@ -34,8 +34,8 @@ void check_loaders_present(const Snapshot& machine, Findings& findings) {
 void check_level_zero_driver(const Snapshot& machine, Findings& findings) {
   const Runtime* loader = runtime_for(machine, Api::LevelZero);
   if (loader == nullptr || !machine.checked("install") || !machine.install.level_zero_drivers.empty()) return;
-  for (const Gpu* gpu : given_gpus(machine, "intel")) {
-    if (is_incidental(machine, *gpu) || gpu->vendor != "intel") continue;
+  for (const Gpu* gpu : accessible_gpus(machine, "intel")) {
+    if (is_spare_igpu(machine, *gpu) || gpu->vendor != "intel") continue;
     Finding finding{
         .id = "level-zero-driver-missing",
         .severity = Severity::Info,
@@ -57,7 +57,7 @@ void check_level_zero_driver(const Snapshot& machine, Findings& findings) {
 }
 
 void check_hip_link(const Snapshot& machine, Findings& findings) {
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
   if (!machine.install.hip_link_missing || gpus.empty()) return;
   findings.push_back(
       {.id = "hip-link-missing",

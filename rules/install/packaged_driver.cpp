@@ -18,7 +18,7 @@ void check_driver_skew(const Snapshot& machine, Findings& findings) {
   const KernelModule* amdgpu = packaged_amdgpu(machine);
   const DriverRelease* driver = amdgpu == nullptr ? nullptr : find_driver_release(amdgpu->version);
   const std::string rocm = rocm_in_use(machine);
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
   if (driver == nullptr || rocm.empty() || gpus.empty()) return;
   const bool rocm_newer = !driver->newest_rocm.empty() && minor_release(rocm) > Version(driver->newest_rocm);
   if (!rocm_newer && minor_release(rocm) >= Version(driver->oldest_rocm)) return;
@@ -58,7 +58,7 @@ void judge_hip_on_strix_halo(const Snapshot& machine, const Gpu& gpu, const Runt
 
 void check_strix_halo_skew(const Snapshot& machine, Findings& findings) {
   if (packaged_amdgpu(machine) != nullptr || Version(machine.system.kernel) < Version("6.18.4")) return;
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
     for (const Runtime& runtime : machine.runtimes) {
       const bool in_use = &runtime == runtime_for(machine, Api::Hip) || runtime.source.ends_with("environment");
       if (gpu->target == "gfx1151" && runtime.name == Api::Hip && in_use)

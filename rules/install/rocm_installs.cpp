@@ -52,7 +52,7 @@ std::optional<Finding> crossed_installs(const Snapshot& machine) {
       other.hsa_runtime.empty() && (own->hsa_runtime.empty() || base_name(own->hsa_runtime) == base_name(hsa));
   if (is_copy || are_one_release(*own, other)) return std::nullopt;
 
-  const std::vector<const Gpu*> gpus = given_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
   const bool works = std::ranges::any_of(gpus, [&](const Gpu* gpu) { return kernel_passed(machine, *gpu, Api::Hip); });
   Finding finding{.id = "rocm-mixed-install",
                   .severity = works ? Severity::Warning : error_if_wanted(machine, gpus),
@@ -80,7 +80,7 @@ std::optional<Finding> packaged_beside_vendor(const Snapshot& machine) {
   if (are_one_release(vendor, *packaged) || is_leftover) return std::nullopt;
   Finding finding{.id = "rocm-mixed-install",
                   .severity = Severity::Warning,
-                  .gpus = ids_of(given_gpus(machine, "amd")),
+                  .gpus = ids_of(accessible_gpus(machine, "amd")),
                   .summary = format("Both {} and {} are installed: a program can get parts of each.",
                                     install_title(vendor), install_title(*packaged)),
                   .evidence = {packaged->hsa_runtime, packaged->hip_runtime, packaged->hip_headers, vendor.hsa_runtime},
@@ -112,7 +112,7 @@ std::optional<Finding> rival_on_path(const Snapshot& machine) {
   Finding finding{
       .id = "rocm-mixed-install",
       .severity = by_mistake ? Severity::Warning : Severity::Info,
-      .gpus = ids_of(given_gpus(machine, "amd")),
+      .gpus = ids_of(accessible_gpus(machine, "amd")),
       .summary = format("Programs built with {} can get the HSA runtime of {}, which is on the linker's path.",
                         install_title(*chosen), install_title(rival)),
       .evidence = {"the linker finds " + listed(install.hsa_on_path)},

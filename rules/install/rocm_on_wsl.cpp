@@ -39,7 +39,7 @@ void check_rocm_on_wsl(const Snapshot& machine, Findings& findings) {
   const auto rocm = std::ranges::find_if(installs, [](const RocmInstall& one) { return !one.hsa_runtime.empty(); });
   if (!machine.system.wsl || machine.kfd.present || hip == nullptr || rocm == installs.end() || rocm->root != hip->root)
     return;
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
     if (gpu->vendor == "nvidia" || kernel_passed(machine, *gpu, Api::Hip)) continue;
     std::optional<Finding> finding = why_rocm_misses_dxg(machine, *rocm);
     if (!finding) return;

@@ -1,7 +1,7 @@
 // ROCm's release against the GPU.
 
-#include "model/hardware.hpp"
-#include "model/visibility.hpp"
+#include "knowledge/hardware.hpp"
+#include "queries/visibility.hpp"
 #include "rules/install/packages.hpp"
 #include "rules/install/rocm_support.hpp"
 #include "rules/install/serving.hpp"
@@ -23,7 +23,7 @@ Finding unsupported_gpu(const Gpu& gpu, Severity severity, std::string summary, 
 Finding gpu_too_old(const Snapshot& machine, const Gpu& gpu, const std::string& rocm) {
   // KFD leaves the first GCN chips out, so they disturb no other GPU.
   const bool refused = gpu.target.starts_with("gfx6")
-                           ? !rocm.empty() && given_gpus(machine).size() == 1
+                           ? !rocm.empty() && accessible_gpus(machine).size() == 1
                            : Version(rocm) >= Version("7") || kernel_did_not_pass(machine, gpu, Api::Hip);
   const bool at_risk = !kernel_passed(machine, gpu, Api::Hip) && !masked(machine, gpu, Api::Hip);
   const bool stops = refused && at_risk;
@@ -60,7 +60,7 @@ Finding gpu_too_new(const Snapshot& machine, const Gpu& gpu, const TargetSupport
     finding.fix = {{format("Use the ROCm {} that is also here, and remove the old one.", newer->version),
                     {"gpuready", "doctor", "--rocm-path", newer->root}}};
   }
-  if (is_incidental(machine, gpu) || masked(machine, gpu, Api::Hip)) finding.severity = Severity::Info;
+  if (is_spare_igpu(machine, gpu) || masked(machine, gpu, Api::Hip)) finding.severity = Severity::Info;
   return finding;
 }
 
@@ -86,7 +86,7 @@ std::optional<Finding> gpu_unlisted(const Gpu& gpu, const TargetSupport& support
 void check_gpu_support(const Snapshot& machine, Findings& findings) {
   const std::string rocm = rocm_in_use(machine);
   const Runtime* hip = runtime_for(machine, Api::Hip);
-  for (const Gpu* gpu : given_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
     const TargetSupport* support = find_target_support(effective_target(machine, *gpu));
     std::optional<Finding> finding;
     if (is_before_vega(gpu->target)) {
@@ -95,7 +95,7 @@ void check_gpu_support(const Snapshot& machine, Findings& findings) {
       continue;
     } else if (Version(rocm) < Version(support->first_known) && !kernel_passed(machine, *gpu, Api::Hip)) {
       finding = gpu_too_new(machine, *gpu, *support, rocm);
-    } else if (!is_incidental(machine, *gpu)) {
+    } else if (!is_spare_igpu(machine, *gpu)) {
       finding = gpu_unlisted(*gpu, *support, rocm);
     }
     if (!finding) continue;

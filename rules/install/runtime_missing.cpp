@@ -86,8 +86,8 @@ void check_runtime_present(const Snapshot& machine, Findings& findings) {
   if (!machine.checked("runtimes") || !machine.checked("install")) return;
   // A board's vendor may ship its whole driver under the loader's name.
   const bool driver_is_loader = runtime_for(machine, Api::OpenCl) != nullptr && machine.install.opencl_loader.empty();
-  for (const Gpu* gpu : given_gpus(machine)) {
-    if (is_incidental(machine, *gpu) || !serving_runtimes(machine, *gpu).empty()) continue;
+  for (const Gpu* gpu : accessible_gpus(machine)) {
+    if (is_spare_igpu(machine, *gpu) || !serving_runtimes(machine, *gpu).empty()) continue;
     if (!needs_board_library(*gpu)) {
       findings.push_back(missing_runtime(machine, *gpu));
     } else if (!driver_is_loader && !has_unregistered_driver(machine, *gpu)) {

@@ -33,7 +33,7 @@ std::vector<Api> serving_runtimes(const Snapshot& machine, const Gpu& gpu) {
   return found;
 }
 
-std::vector<const Gpu*> given_gpus(const Snapshot& machine, std::string_view vendor) {
+std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, std::string_view vendor) {
   std::vector<const Gpu*> gpus = machine.bound_gpus(vendor == "any" ? "" : vendor);
   if (gpus.empty() && machine.system.wsl && vendor != "cpu") gpus = machine.bound_gpus();
   std::erase_if(gpus, [&](const Gpu* gpu) { return machine.withheld(*gpu); });
@@ -62,19 +62,19 @@ std::optional<bool> lists_gpu(const Snapshot& machine, const std::string& regist
   return listed_one;
 }
 
-bool is_incidental(const Snapshot& machine, const Gpu& gpu) {
+bool is_spare_igpu(const Snapshot& machine, const Gpu& gpu) {
   return gpu.integrated && std::ranges::any_of(machine.gpus, [&](const Gpu& other) {
            return !other.integrated && !machine.withheld(other);
          });
 }
 
 Severity error_if_wanted(const Snapshot& machine, const std::vector<const Gpu*>& gpus) {
-  const auto is_wanted = [&](const Gpu* gpu) { return !is_incidental(machine, *gpu); };
+  const auto is_wanted = [&](const Gpu* gpu) { return !is_spare_igpu(machine, *gpu); };
   return std::ranges::any_of(gpus, is_wanted) ? Severity::Error : Severity::Warning;
 }
 
 Severity severity_if_last_resort(const Snapshot& machine, const Gpu& gpu) {
-  return is_incidental(machine, gpu) || !serving_runtimes(machine, gpu).empty() ? Severity::Info : Severity::Warning;
+  return is_spare_igpu(machine, gpu) || !serving_runtimes(machine, gpu).empty() ? Severity::Info : Severity::Warning;
 }
 
 std::string api_title(Api api) {

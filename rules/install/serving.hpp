@@ -19,7 +19,7 @@ bool is_vulkan_driver_for(const VulkanDriver& driver, const Gpu& gpu);
 // HIP, CUDA, the vendor's OpenCL and Level Zero, and whatever has run a kernel on it. Vulkan is left out.
 std::vector<Api> serving_runtimes(const Snapshot& machine, const Gpu& gpu);
 // The bound GPUs of this vendor, or all for "any", that the subject was given.
-std::vector<const Gpu*> given_gpus(const Snapshot& machine, std::string_view vendor = "any");
+std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, std::string_view vendor = "any");
 
 bool kernel_passed(const Snapshot& machine, const Gpu& gpu, Api api);
 // The runtime was tried, and did not run the kernel on this GPU.
@@ -28,7 +28,7 @@ bool kernel_did_not_pass(const Snapshot& machine, const Gpu& gpu, Api api);
 std::optional<bool> lists_gpu(const Snapshot& machine, const std::string& registration);
 
 // An integrated GPU beside a discrete one: nobody expects it to compute.
-bool is_incidental(const Snapshot& machine, const Gpu& gpu);
+bool is_spare_igpu(const Snapshot& machine, const Gpu& gpu);
 // An error, unless each of these GPUs is incidental: then a warning.
 Severity error_if_wanted(const Snapshot& machine, const std::vector<const Gpu*>& gpus);
 // A warning if the GPU is left with no way to compute, and otherwise information.

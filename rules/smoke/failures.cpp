@@ -1,10 +1,10 @@
 // A test went wrong. These are symptoms: any error of an earlier area that explains one takes its place.
 
 #include "base/files.hpp"
-#include "model/visibility.hpp"
+#include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/smoke/advice.hpp"
-#include "rules/smoke/hindrances.hpp"
+#include "rules/smoke/process_limits.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
@@ -28,7 +28,7 @@ Severity weigh(const Snapshot& machine, const SmokeResult& row) {
   const bool no_gpu_at_stake =
       row.device_type == "cpu" || (icd != nullptr && row.device_type.empty() && icd->vendor == "cpu");
   const bool spare = came_with_desktop(machine, row) && any_kernel_passed(machine, row.gpu);
-  return no_gpu_at_stake || spare || (gpu != nullptr && is_incidental(machine, *gpu)) ? Severity::Warning
+  return no_gpu_at_stake || spare || (gpu != nullptr && is_spare_igpu(machine, *gpu)) ? Severity::Warning
                                                                                       : Severity::Error;
 }
 
@@ -58,14 +58,14 @@ void report_failure(const Snapshot& machine, const SmokeResult& row, const char*
                     Findings& findings) {
   Finding symptom = finding_of(row, id, weigh(machine, row), summary);
   symptom.fix = advice_for(machine, row);
-  findings.push_back(blame_hindrance(machine, row, symptom.severity).value_or(symptom));
+  findings.push_back(blame_process_limit(machine, row, symptom.severity).value_or(symptom));
 }
 
 // Loaders pass over a driver that does not load, which matters only if it was meant for a GPU here.
 bool is_idle_driver(const Snapshot& machine, const SmokeResult& row) {
   const Icd* icd = icd_of(machine, row);
   if (icd == nullptr || row.status != SmokeStatus::Failed || !row.device_type.empty()) return false;
-  return icd->vendor != "cpu" && given_gpus(machine, icd->vendor).empty();
+  return icd->vendor != "cpu" && accessible_gpus(machine, icd->vendor).empty();
 }
 
 void check_failed_tests(const Snapshot& machine, Findings& findings) {
@@ -87,29 +87,29 @@ bool misses_gpu(const Snapshot& machine, const SmokeResult& row) {
 }
 
 // The vendor's own OpenCL driver may be the only way to compute on its GPU.
-Strings gpus_stranded_by(const Snapshot& machine, const Icd& icd) {
-  Strings stranded;
-  for (const Gpu* gpu : given_gpus(machine)) {
+Strings gpus_left_unserved_by(const Snapshot& machine, const Icd& icd) {
+  Strings unserved;
+  for (const Gpu* gpu : accessible_gpus(machine)) {
     const bool reached = std::ranges::any_of(machine.smoke, [&](const SmokeResult& row) {
       return row.device_type == "gpu" && (row.gpu == gpu->id || row.gpu.empty());
     });
-    if (reached || !is_vendor_icd_for(icd, *gpu) || is_incidental(machine, *gpu)) continue;
+    if (reached || !is_vendor_icd_for(icd, *gpu) || is_spare_igpu(machine, *gpu)) continue;
     if (!masked(machine, *gpu, Api::OpenCl) && serving_runtimes(machine, *gpu).front() == Api::OpenCl) {
-      stranded.push_back(gpu->id);
+      unserved.push_back(gpu->id);
     }
   }
-  return stranded;
+  return unserved;
 }
 
 void check_unlisted_gpus(const Snapshot& machine, Findings& findings) {
   for (const SmokeResult& row : machine.smoke) {
     if (row.cause != SmokeCause::NoDevice || row.test != kVectorSquare) continue;
     const Icd* icd = icd_of(machine, row);
-    const Strings stranded = icd == nullptr ? Strings{} : gpus_stranded_by(machine, *icd);
+    const Strings unserved = icd == nullptr ? Strings{} : gpus_left_unserved_by(machine, *icd);
     const bool own_runtime = row.runtime == Api::Hip || row.runtime == Api::Cuda;
-    if (own_runtime ? !misses_gpu(machine, row) : stranded.empty()) continue;
+    if (own_runtime ? !misses_gpu(machine, row) : unserved.empty()) continue;
     report_failure(machine, row, "smoke-failed", format("{} does not find the GPU.", runtime_title(row)), findings);
-    append(findings.back().gpus, stranded);
+    append(findings.back().gpus, unserved);
   }
 }
 

@@ -1,7 +1,7 @@
 #include "rules/smoke/rows.hpp"
 
 #include "base/format.hpp"
-#include "model/visibility.hpp"
+#include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 
 namespace gpuready {

@@ -1,5 +1,6 @@
 // A GPU is judged against its own link and its twins, never against a data sheet.
 
+#include "queries/load.hpp"
 #include "rules/smoke/rows.hpp"
 #include "rules/topic.hpp"
 
@@ -20,7 +21,7 @@ const Gpu* measured_gpu(const Snapshot& machine, const SmokeResult& row) {
   const Gpu* gpu = machine.gpu(row.gpu);
   if (gpu == nullptr || row.test != "bandwidth" || row.status != SmokeStatus::Passed) return nullptr;
   const CardHealth* health = machine.health.card(gpu->card());
-  return health != nullptr && health->held_by_job() ? nullptr : gpu;
+  return health != nullptr && held_by_job(*health) ? nullptr : gpu;
 }
 
 bool are_twins(const Gpu& one, const Gpu& other) {

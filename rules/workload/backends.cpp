@@ -1,6 +1,6 @@
 // Is the build made for this kind of GPU at all?
 
-#include "model/visibility.hpp"
+#include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/workload/builds.hpp"
 
@@ -104,7 +104,7 @@ void check_libraries(const Snapshot& machine, const Build& build, const std::vec
   if (vendors.empty()) return findings.push_back(without_gpu_code(build, gpus));
   const auto is_here = [&](const std::string& vendor) { return vendor == "any" || has_gpu_of(gpus, vendor); };
   if (std::ranges::any_of(vendors, is_here)) return;
-  const bool fits_integrated = std::ranges::any_of(given_gpus(machine), [&](const Gpu* gpu) {
+  const bool fits_integrated = std::ranges::any_of(accessible_gpus(machine), [&](const Gpu* gpu) {
     const Strings targets = targets_of(binaries_for(build, gpu->vendor));
     return !targets.empty() && choose_code(targets, processor_of(machine, *gpu)).fit != CodeFit::None;
   });

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/version.hpp"
-#include "model/visibility.hpp"
+#include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 
 namespace gpuready {

@@ -2,7 +2,7 @@
 
 // What the rules on builds share.
 
-#include "model/code_fit.hpp"
+#include "queries/code_fit.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {

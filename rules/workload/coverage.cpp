@@ -1,8 +1,8 @@
 #include "rules/workload/coverage.hpp"
 
 #include "base/files.hpp"
-#include "model/hardware.hpp"
-#include "model/visibility.hpp"
+#include "knowledge/hardware.hpp"
+#include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
 namespace gpuready {

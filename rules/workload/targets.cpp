@@ -1,7 +1,7 @@
 // Does the build have code for this very GPU, and if not, would an override give it some?
 
-#include "model/hardware.hpp"
-#include "model/visibility.hpp"
+#include "knowledge/hardware.hpp"
+#include "queries/visibility.hpp"
 #include "rules/workload/coverage.hpp"
 
 namespace gpuready {

@@ -6,8 +6,8 @@ manager=$(package_manager)
 headers=$root/build/headers
 
 # Drivers, ICDs, loaders, ROCm and engines.
-readonly patient='^(amdgpu|rocm|hip|hsa|libamd|libhsa|(lib)?nvidia|(lib)?cuda|(lib)?[Mm]esa|ocl-icd|OpenCL-ICD|libOpenCL|'\
-'libvulkan[0-9]|vulkan-(icd-)?loader|(lib)?pocl|intel-opencl|linux-(image|firmware)|kernel(-core|-default)?$|'\
+readonly gpu_packages='^(amdgpu|rocm|hip|hsa|libamd|libhsa|(lib)?nvidia|(lib)?cuda|(lib)?[Mm]esa|ocl-icd|OpenCL-ICD|'\
+'libOpenCL|libvulkan[0-9]|vulkan-(icd-)?loader|(lib)?pocl|intel-opencl|linux-(image|firmware)|kernel(-core|-default)?$|'\
 'firmware-|docker|podman|containerd|moby|runc|crun)'
 
 agree() {
@@ -89,7 +89,7 @@ install_build_packages() {
     install_build_packages
     return
   fi
-  harm=$(planned "$plan" remove .)$(planned "$plan" 'install|upgrade' "$patient")
+  harm=$(planned "$plan" remove .)$(planned "$plan" 'install|upgrade' "$gpu_packages")
   [[ -z $harm ]] || fail "nothing was installed, since $manager would remove or change: ${harm% }." \
     "The portable archive needs no package: see docs/install.md."
   "${manager}_install" "${missing[@]}" >&2

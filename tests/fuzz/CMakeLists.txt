@@ -1,6 +1,6 @@
 option(GPUREADY_FUZZ "Link each entry with libFuzzer; the asan preset sets this" OFF)
 file(GLOB entries CONFIGURE_DEPENDS *.cpp)
-set(libraries ${GPUREADY_LIBRARIES} probe_sections probe_dynamic daemon_http workload_inspect)
+set(libraries ${GPUREADY_LIBRARIES} probe_sections probe_dynamic daemon_http inspect_helper)
 
 if(GPUREADY_FUZZ)
   add_custom_target(fuzzers)
@@ -11,7 +11,7 @@ if(GPUREADY_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
   endforeach()
-elseif(entries)
+else()
   # Other builds only compile the entries, as one unity file, so that they are linted and cannot go stale.
   add_library(fuzz_entries OBJECT ${entries})
   target_link_libraries(fuzz_entries PRIVATE ${libraries})

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
-#include "workload/inspect/image.hpp"
+#include "inspect/helper/image.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const gpuready::FileDescriptor file(::memfd_create("input", 0));

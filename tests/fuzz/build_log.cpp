@@ -1,4 +1,4 @@
-#include "workload/watch/build_log.hpp"
+#include "watch/build_log.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view log_and_source(reinterpret_cast<const char*>(data), size);

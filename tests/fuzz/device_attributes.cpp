@@ -1,6 +1,6 @@
-#include "model/permissions.hpp"
 #include "probe/core/gpus.hpp"
 #include "probe/core/nodes.hpp"
+#include "queries/permissions.hpp"
 
 // A KFD node's properties, a uevent file and an ACL.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

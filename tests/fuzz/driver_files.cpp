@@ -1,5 +1,5 @@
-#include "probe/core/udev_rules.hpp"
 #include "probe/sections/drivers/parsers.hpp"
+#include "udev/rule_files.hpp"
 
 // modprobe.d, a kernel's configuration, a PCI `resource` file, a shell profile and udev rules.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,4 +1,4 @@
-#include "workload/listing/listing.hpp"
+#include "inspect/listing/listing.hpp"
 
 // Each line is a file's name, and the whole is each file's text.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,4 +1,4 @@
-#include "workload/code/gpu_file.hpp"
+#include "inspect/code/gpu_file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);

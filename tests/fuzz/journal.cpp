@@ -1,5 +1,5 @@
-#include "udev/group_file.hpp"
-#include "udev/journal_format.hpp"
+#include "repair/group_file.hpp"
+#include "repair/journal_format.hpp"
 
 // The journal of `fix`, and the group file that it edits.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,4 +1,4 @@
-#include "model/selector.hpp"
+#include "queries/selector.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::vector<gpuready::Gpu> gpus{{.id = "0000:03:00.0", .pci = "0000:03:00.0", .uuid = {"GPU-ab"}},

@@ -1,5 +1,7 @@
 #include "model/state_json.hpp"
 
+#include "queries/state_merge.hpp"
+
 // What was read and merged can be written, and read again.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto state = gpuready::state_from_json({reinterpret_cast<const char*>(data), size}, "first-boot");

@@ -1,8 +1,8 @@
 #include "checkup/checkup.hpp"
-#include "model/difference.hpp"
 #include "model/json.hpp"
-#include "model/redaction.hpp"
+#include "report/difference.hpp"
 #include "report/markdown.hpp"
+#include "report/redaction.hpp"
 #include "report/terminal.hpp"
 
 // Whatever opens can be judged and shown, with no control character reaching the terminal.

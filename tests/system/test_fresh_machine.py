@@ -21,7 +21,7 @@ chroot root env -i PATH=/usr/sbin:/usr/bin sh -ec '
 """
 SESSION = """set -e; git clone file:///srv/gpuready.git; cd gpuready
 scripts/run || echo "the doctor ended with $?"
-dpkg-query --show | grep -E 'mesa|ocl-icd|pocl|rocm|docker|podman|libvulkan' || echo "the patient is as it was"
+dpkg-query --show | grep -E 'mesa|ocl-icd|pocl|rocm|docker|podman|libvulkan' || echo "the GPU software is as it was"
 scripts/test
 """
 
@@ -33,7 +33,7 @@ def test_both_commands_work_from_a_clone(tmp_path: Path) -> None:
                          stdout=subprocess.PIPE, timeout=3600)
     print(ran.stdout)
     assert ran.returncode == 0
-    for words in ("the doctor ended with 1", "the patient is as it was", "PASSED", "needs root"):
+    for words in ("the doctor ended with 1", "the GPU software is as it was", "PASSED", "needs root"):
         assert words in ran.stdout
 
 

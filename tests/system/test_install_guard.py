@@ -1,4 +1,4 @@
-"""scripts/run must not alter the patient. Real package managers, on a repository of empty packages."""
+"""scripts/run must not alter the machine's GPU software. Real package managers, on a repository of empty packages."""
 import shlex
 import subprocess
 from pathlib import Path

@@ -24,7 +24,6 @@ TEST(Modprobe, JoinsContinuedLinesAndTakesDashesForUnderscores) {
   EXPECT_EQ(found[0].number, 3);
   EXPECT_EQ(found[0].module, "vfio_pci");
   EXPECT_EQ(found[0].arguments, Strings{"ids=1002:73bf"});
-  EXPECT_TRUE(found[0].continued);
 }
 
 TEST(Modprobe, KeepsABoundedNumberOfLines) {

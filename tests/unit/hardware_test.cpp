@@ -3,8 +3,8 @@
 #include <random>
 
 #include "base/format.hpp"
-#include "model/hardware.hpp"
-#include "model/visibility.hpp"
+#include "knowledge/hardware.hpp"
+#include "queries/visibility.hpp"
 
 namespace gpuready {
 namespace {

@@ -102,10 +102,10 @@ TEST(Tainting, OnlyEvidenceTaintsAndOnlyAResultLifts) {
     const std::string node = tainted ? R"({"spec":{"taints":[{"key":"gpuready/unhealthy"}]}})" : "{}";
     return !patches_for_node(node, health, "now")->taints.empty();
   };
-  EXPECT_TRUE(changes(false, {.status = Condition::Unhealthy, .drain = true}));
-  EXPECT_FALSE(changes(false, {.status = Condition::Unverified}));
-  EXPECT_FALSE(changes(false, {.status = Condition::Stale}));
-  EXPECT_FALSE(changes(true, {.status = Condition::Stale}));
+  EXPECT_TRUE(changes(false, {.status = HealthStatus::Unhealthy, .drain = true}));
+  EXPECT_FALSE(changes(false, {.status = HealthStatus::Unverified}));
+  EXPECT_FALSE(changes(false, {.status = HealthStatus::Stale}));
+  EXPECT_FALSE(changes(true, {.status = HealthStatus::Stale}));
   EXPECT_FALSE(changes(true, {.healthy = true, .warnings = {"state-unreadable"}}));
   Snapshot awaiting = two_radeons();
   awaiting.gpus.push_back({.id = "c", .index = 2, .vendor = "nvidia", .driver = "nouveau"});

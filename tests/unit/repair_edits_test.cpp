@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "udev/group_file.hpp"
-#include "udev/journal_format.hpp"
-#include "udev/line_edits.hpp"
+#include "repair/group_file.hpp"
+#include "repair/journal_format.hpp"
+#include "repair/line_edits.hpp"
 
 namespace gpuready {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/selector.hpp"
+#include "queries/selector.hpp"
 
 #include <gmock/gmock.h>
 

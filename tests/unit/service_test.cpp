@@ -9,6 +9,7 @@
 #include "daemon/slurm.hpp"
 #include "daemon/state_store.hpp"
 #include "model/state_json.hpp"
+#include "queries/state_merge.hpp"
 
 namespace gpuready {
 namespace {

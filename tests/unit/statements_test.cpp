@@ -1,10 +1,10 @@
-#include "model/statements.hpp"
+#include "formats/statements.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "probe/core/udev_rules.hpp"
+#include "udev/rule_files.hpp"
 
 namespace gpuready {
 namespace {

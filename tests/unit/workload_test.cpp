@@ -4,12 +4,12 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/code_fit.hpp"
-#include "workload/code/gpu_file.hpp"
-#include "workload/listing/blas.hpp"
-#include "workload/tracer/calls.hpp"
-#include "workload/tracer/handle_map.hpp"
-#include "workload/watch/build_log.hpp"
+#include "inspect/code/gpu_file.hpp"
+#include "inspect/listing/blas.hpp"
+#include "queries/code_fit.hpp"
+#include "watch/build_log.hpp"
+#include "watch/tracer/calls.hpp"
+#include "watch/tracer/handle_map.hpp"
 
 namespace gpuready {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 #include "probe/sections/containers/readers.hpp"
 
 namespace gpuready {

@@ -3,7 +3,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/document/document.hpp"
+#include "formats/document.hpp"
 #include "probe/sections/containers/readers.hpp"
 #include "probe/socket_client.hpp"
 

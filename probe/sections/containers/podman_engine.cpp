@@ -1,7 +1,7 @@
 #include "base/child.hpp"
+#include "base/deadline.hpp"
 #include "base/environment.hpp"
 #include "base/files.hpp"
-#include "base/patience.hpp"
 #include "probe/probe.hpp"
 #include "probe/sections/containers/readers.hpp"
 #include "probe/sections/runtimes/install.hpp"
@@ -95,7 +95,7 @@ std::string podman_version(const Engine& podman, const Subject& subject, bool ma
   if (!version.empty() || !may_start) return version;
   ChildSpec spec = child_of_subject(subject);
   spec.argv = {podman.program, "--version"};
-  spec.timeout = patience() / 2;
+  spec.timeout = time_limit() / 2;
   const ChildResult ran = run_child(spec);
   const Strings said = words(ran.out);
   return ran.succeeded() && !said.empty() ? said.back() : "";

@@ -118,7 +118,7 @@ Result<RunningContainer> become_workload(const std::string& pid) {
   if (variables.contains("PATH")) ::clearenv();
   for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
   RunningContainer running{.process = format("{} (pid {})", workload->name, workload->pid),
-                           .started_uid = own->credentials.uid,
+
                            .started_groups = own->credentials.groups};
   add_once(running.started_groups, own->credentials.gid);
   return running;

@@ -1,6 +1,6 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/sections/drivers/parsers.hpp"
 #include "probe/sections/drivers/readers.hpp"
 

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/library_search.hpp"
 #include "probe/sections/drivers/readers.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "model/statements.hpp"
+#include "formats/statements.hpp"
 
 namespace gpuready {
 namespace {
@@ -58,7 +58,6 @@ std::vector<ModprobeLine> parse_modprobe(const std::string& file, std::string_vi
     if (!line || found.size() == kModprobeLineLimit) continue;
     line->file = file;
     line->number = statement.line;
-    line->continued = contains(statement.written, "\n");
     // An install line's command may hold anything. What matters is its program, and whether it calls modprobe.
     const bool has_command = line->verb == "install" && line->arguments.size() > 1;
     if (has_command) line->arguments = {line->arguments[0], contains(statement.text, "modprobe") ? "modprobe" : "..."};

@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
-#include "model/hardware.hpp"
+#include "knowledge/hardware.hpp"
 #include "probe/sections/health/sensors.hpp"
 
 namespace gpuready {

@@ -65,8 +65,8 @@ std::vector<CardHealth> read_each_card(const ProbeInput& in, const std::vector<c
     if (!seen && !gpu->asleep) awake.push_back(gpu);
   }
   if (awake.empty()) return {};
-  const auto patience = std::min(in.time_left() * 3 / 4, std::chrono::milliseconds(5000));
-  auto results = gather_within<CardHealth>(patience, awake.size(), kMostThreads,
+  const auto limit = std::min(in.time_left() * 3 / 4, std::chrono::milliseconds(5000));
+  auto results = gather_within<CardHealth>(limit, awake.size(), kMostThreads,
                                            [awake, read](size_t index) { return read(*awake[index]); });
   std::vector<CardHealth> cards;
   for (size_t index = 0; index < awake.size(); ++index) {
@@ -75,7 +75,7 @@ std::vector<CardHealth> read_each_card(const ProbeInput& in, const std::vector<c
       continue;
     }
     const std::string what = "sensors of " + awake[index]->card();
-    note_unread(out, what, {format("the {} did not answer within {} ms", what, patience.count()), ETIMEDOUT},
+    note_unread(out, what, {format("the {} did not answer within {} ms", what, limit.count()), ETIMEDOUT},
                 {"sudo", "dmesg"});
   }
   return cards;

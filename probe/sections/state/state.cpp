@@ -1,6 +1,7 @@
 #include "base/environment.hpp"
 #include "probe/section.hpp"
 #include "probe/state_file.hpp"
+#include "queries/state_merge.hpp"
 
 namespace gpuready {
 namespace {

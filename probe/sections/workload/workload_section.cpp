@@ -2,11 +2,11 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "inspect/listing/blas.hpp"
+#include "inspect/listing/disk.hpp"
+#include "inspect/listing/frameworks.hpp"
 #include "probe/section.hpp"
 #include "probe/sections/runtimes/python.hpp"
-#include "workload/listing/blas.hpp"
-#include "workload/listing/disk.hpp"
-#include "workload/listing/frameworks.hpp"
 
 namespace gpuready {
 namespace {

@@ -1,0 +1,124 @@
+#include "kernels/job_plan.hpp"
+
+#include "base/files.hpp"
+
+namespace gpuready {
+namespace {
+
+struct VendorRuntime {
+  Api api;
+  std::string_view vendor;
+  NodeKind node;
+};
+
+constexpr VendorRuntime kVendorRuntimes[] = {{Api::Hip, "amd", NodeKind::Kfd},
+                                             {Api::Cuda, "nvidia", NodeKind::NvidiaControl},
+                                             {Api::LevelZero, "intel", NodeKind::Render}};
+
+class Planner {
+ public:
+  Planner(const Snapshot& machine, const SmokeRequest& request) : machine_(machine), request_(request) {}
+
+  std::vector<PlannedJob> plan() {
+    for (const VendorRuntime& runtime : kVendorRuntimes) add_vendor_runtime(runtime);
+    Strings served;
+    for (const PlannedJob& planned : jobs_) append(served, planned.serves);
+    if (asked_for(Api::OpenCl)) add_opencl();
+    if (asked_for(Api::Vulkan)) add_vulkan(request_.as_doctor ? served : Strings{});
+    return std::move(jobs_);
+  }
+
+ private:
+  [[nodiscard]] bool asked_for(Api api) const { return request_.runtimes.empty() || has(request_.runtimes, api); }
+
+  [[nodiscard]] PlannedJob job_for(Api api, const std::string& library, std::string_view vendor) const {
+    const bool all = request_.gpus.empty();
+    PlannedJob planned{.job = {.runtime = api, .libraries = {library}, .other_gpus = all}};
+    planned.job.cpus = all && !request_.as_doctor;
+    planned.job.threads = request_.max_workers;
+    for (const Gpu* gpu : machine_.bound_gpus()) {
+      if (machine_.withheld(*gpu)) continue;
+      const bool wanted = all || has(request_.gpus, gpu->id);
+      planned.job.gpus.push_back({gpu->id, gpu->pci, gpu->partition, gpu->vendor_id, gpu->integrated, wanted});
+      if (wanted && (vendor == "any" || gpu->vendor == vendor)) planned.serves.push_back(gpu->id);
+    }
+    return planned;
+  }
+
+  // Where sysfs is hidden or belongs to another kernel, a device node is the only sign of a GPU.
+  [[nodiscard]] bool may_have_unlisted_gpu(NodeKind sign) const {
+    if (machine_.system.wsl) return true;
+    if (!machine_.bound_gpus().empty() && machine_.system.pci_visible) return false;
+    return std::ranges::any_of(machine_.nodes, [&](const Node& node) { return node.present && node.kind == sign; });
+  }
+
+  void add_vendor_runtime(const VendorRuntime& kind) {
+    const Runtime* runtime = first_runtime(machine_, kind.api);
+    if (runtime == nullptr || !asked_for(kind.api)) return;
+    PlannedJob planned = job_for(kind.api, runtime->path, kind.vendor);
+    const bool worth_a_try = has(request_.runtimes, kind.api) || may_have_unlisted_gpu(kind.node);
+    if (planned.serves.empty() && !(worth_a_try && (request_.gpus.empty() || machine_.system.wsl))) return;
+    if (contains(runtime->path, "/ollama/")) {
+      // Its copies find one another only through the path that ollama sets for its own runners.
+      const std::string inherited = machine_.subject.variable("LD_LIBRARY_PATH").value_or("");
+      planned.variables["LD_LIBRARY_PATH"] = parent_path(runtime->path) + (inherited.empty() ? "" : ":") + inherited;
+    }
+    jobs_.push_back(std::move(planned));
+  }
+
+  void add_opencl() {
+    Strings seen;
+    for (const Icd& icd : machine_.icds) {
+      if (icd.path.empty() || has(seen, real_path(icd.path))) continue;
+      seen.push_back(real_path(icd.path));
+      PlannedJob planned = job_for(Api::OpenCl, icd.path, icd.vendor);
+      planned.job.icd = true;
+      planned.job.registration = icd.file;
+      if (contains(icd.file, "/")) planned.job.also_loads = {icd.file};
+      if (request_.gpus.empty() || !planned.serves.empty()) jobs_.push_back(std::move(planned));
+    }
+    // A board's vendor often ships a whole libOpenCL, and registers no driver.
+    const Runtime* library = first_runtime(machine_, Api::OpenCl);
+    const bool board = std::ranges::any_of(machine_.gpus, [](const Gpu& gpu) { return gpu.pci.empty(); });
+    if (seen.empty() && library != nullptr && board) jobs_.push_back(job_for(Api::OpenCl, library->path, "any"));
+  }
+
+  void add_vulkan(const Strings& only_listed) {
+    const Runtime* loader = first_runtime(machine_, Api::Vulkan);
+    for (const VulkanDriver& driver : machine_.vulkan_drivers) {
+      if (loader == nullptr || !driver.active()) continue;
+      PlannedJob planned = job_for(Api::Vulkan, loader->path, driver.vendor);
+      // Mesa installs a driver for every vendor, and most of them load LLVM.
+      const bool may_list_device = driver.vendor == "any" || driver.vendor == "cpu" ||
+                                   may_have_unlisted_gpu(NodeKind::Render) ||
+                                   may_have_unlisted_gpu(NodeKind::NvidiaControl);
+      if (planned.serves.empty() && !(may_list_device && request_.gpus.empty())) continue;
+      planned.job.registration = driver.manifest;
+      planned.job.also_loads = {driver.manifest, driver.path};
+      for (KnownGpu& gpu : planned.job.gpus) gpu.wanted = gpu.wanted && !has(only_listed, gpu.id);
+      if (!only_listed.empty()) planned.job.other_gpus = false;
+      // AMDVLK's layer would hide RADV's devices.
+      planned.variables = {{"VK_DRIVER_FILES", driver.manifest},
+                           {"VK_ICD_FILENAMES", driver.manifest},
+                           {"DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1", "1"}};
+      jobs_.push_back(std::move(planned));
+    }
+  }
+
+  const Snapshot& machine_;
+  const SmokeRequest& request_;
+  std::vector<PlannedJob> jobs_;
+};
+
+}  // namespace
+
+const Runtime* first_runtime(const Snapshot& machine, Api api) {
+  const auto found = std::ranges::find(machine.runtimes, api, &Runtime::name);
+  return found == machine.runtimes.end() ? nullptr : &*found;
+}
+
+std::vector<PlannedJob> plan_jobs(const Snapshot& machine, const SmokeRequest& request) {
+  return Planner(machine, request).plan();
+}
+
+}  // namespace gpuready

@@ -1,0 +1,1 @@
+gpuready_library(knowledge SMALL LINKS model)

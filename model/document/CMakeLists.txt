@@ -1,5 +1,0 @@
-find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
-find_library(YAML_CPP_ARCHIVE NAMES libyaml-cpp.a yaml-cpp REQUIRED)
-
-gpuready_library(document LINKS model ${YAML_CPP_ARCHIVE})
-target_include_directories(document SYSTEM PRIVATE ${YAML_CPP_INCLUDE_DIR})

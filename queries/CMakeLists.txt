@@ -1,0 +1,1 @@
+gpuready_library(queries LINKS knowledge)

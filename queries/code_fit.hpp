@@ -1,0 +1,37 @@
+#pragma once
+
+// Which of a build's GPU code a runtime would load on a GPU.
+
+#include "model/snapshot.hpp"
+
+namespace gpuready {
+
+// A GPU as its runtime sees it, so after any override.
+struct Processor {
+  std::string name;  // "gfx90a", "sm_90"; empty if unknown.
+  bool xnack = false;
+  std::optional<bool> sram_ecc;
+};
+Processor processor_of(const Snapshot& machine, const Gpu& gpu);
+
+struct CodeChoice {
+  CodeFit fit = CodeFit::None;
+  std::string target;
+};
+CodeChoice choose_code(const Strings& targets, const Processor& processor);
+
+// "amd" or "nvidia".
+std::string vendor_of_target(std::string_view target);
+// Those that hold code for this vendor's GPUs, or that look for it in kpack archives.
+std::vector<const GpuBinary*> binaries_for(const Build& build, std::string_view vendor);
+// All of their targets, each once.
+Strings targets_of(const std::vector<const GpuBinary*>& binaries);
+
+std::vector<GpuCoverage> coverage_of(const Snapshot& machine, const Build& build);
+
+// "PyTorch 2.4.0+cu121".
+std::string framework_title(const Framework& framework);
+// "CUDA 12.1", "ROCm", "the CPU".
+std::string backend_title(const Framework& framework);
+
+}  // namespace gpuready

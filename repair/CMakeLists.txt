@@ -1,0 +1,1 @@
+gpuready_library(repair SMALL LINKS formats queries)

@@ -1,0 +1,77 @@
+#include "rules/health/monitored_card.hpp"
+
+namespace gpuready {
+namespace {
+
+// Each card's vendor. One that a virtual machine holds is that machine's concern.
+StringMap cards_to_judge(const Snapshot& machine) {
+  StringMap cards;
+  for (const LogEvent& event : machine.kernel_log.events) {
+    if (!event.card.empty()) cards[event.card] = event.vendor;
+  }
+  for (const Gpu& gpu : machine.gpus) {
+    cards[gpu.card()] = gpu.vendor;
+    if (!gpu.driver.empty() && !gpu.bound()) cards.erase(gpu.card());
+  }
+  return cards;
+}
+
+bool belongs_to_another_job(const Snapshot& machine, const std::string& card) {
+  bool withheld = false;
+  bool has_other = false;
+  for (const Gpu* gpu : machine.bound_gpus()) {
+    if (gpu->card() != card) {
+      has_other = has_other || !machine.withheld(*gpu);
+    } else if (machine.withheld(*gpu)) {
+      withheld = true;
+    } else {
+      return false;
+    }
+  }
+  return withheld && has_other;
+}
+
+}  // namespace
+
+LogEvents MonitoredCard::events(std::initializer_list<EventKind> kinds) const {
+  const std::vector<LogEvent>& all = machine.kernel_log.events;
+  LogEvents found = card_events(machine, id, vendor, kinds);
+  std::erase_if(found, [&](const LogEvent* event) {
+    if (!event->card.empty()) return false;
+    const auto reset = std::find_if(all.begin() + (event - all.data()), all.end(), [&](const LogEvent& later) {
+      const bool is_reset = later.kind == EventKind::ResetBegun || later.kind == EventKind::ResetSucceeded;
+      return is_reset && later.vendor == vendor && !later.card.empty();
+    });
+    return reset != all.end() && reset->card != id;
+  });
+  return found;
+}
+
+Fix MonitoredCard::reset_fix() const {
+  if (vendor == "nvidia" && contains(id, ":")) {
+    return {"End the programs that use the GPU and reset it, or reboot.",
+            {"sudo", "nvidia-smi", "--gpu-reset", "-i", id}};
+  }
+  return {"Save your work and reboot, which resets the GPU.", {"sudo", "reboot"}};
+}
+
+Fix MonitoredCard::clear_fix() const {
+  return {"Once it is dealt with, forget the fault without a reboot.", {"sudo", "gpuready", "clear", id}};
+}
+
+void check_each_card(const Snapshot& machine, Findings& findings, HealthCheck check) {
+  static const CardHealth kUnread;
+  for (const auto& [card, vendor] : cards_to_judge(machine)) {
+    const CardHealth* sensors = machine.health.card(card);
+    auto finding = check({machine, card, vendor, sensors == nullptr ? kUnread : *sensors});
+    if (!finding) continue;
+    finding->gpus = gpu_ids_on(machine, card);
+    if (belongs_to_another_job(machine, card)) {
+      finding->severity = Severity::Info;
+      finding->summary += " That GPU was not given to this container or job.";
+    }
+    findings.push_back(std::move(*finding));
+  }
+}
+
+}  // namespace gpuready
