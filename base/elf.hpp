@@ -38,7 +38,7 @@ class ElfFile {
   // Gives exactly `size` bytes from `offset`, which always lie within the file.
   using Reader = std::function<Result<std::string>(uint64_t offset, size_t size)>;
 
-  // Each fails with ENOEXEC for what is no ELF file, and with EINVAL for one that is damaged or cut short.
+  // Opening fails with ENOEXEC for what is no ELF file, and with EINVAL for one that is damaged or cut short.
   static Result<ElfFile> open(const std::string& path);
   // `bytes` must outlive the result.
   static Result<ElfFile> parse(std::string_view bytes, std::string name);
@@ -57,7 +57,7 @@ class ElfFile {
 
   [[nodiscard]] Result<std::string> read(uint64_t offset, uint64_t length) const;
   [[nodiscard]] Result<std::vector<ElfSection>> sections() const;
-  // These three are empty for a static program. Weak needs are left out.
+  // The dynamic facts are empty for a static program. Weak needs are left out.
   [[nodiscard]] Result<ElfDynamic> dynamic() const;
   [[nodiscard]] Result<std::vector<VersionNeed>> version_needs() const;
   [[nodiscard]] Result<Strings> version_definitions() const;

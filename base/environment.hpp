@@ -16,14 +16,14 @@ std::vector<char*> c_strings(Strings& texts);
 
 // Searches PATH, then the system's sbin folders. A name with a slash is taken as it is.
 std::optional<std::string> find_program(const std::string& name);
-// The same for a program that is to run: root passes over those that others can write.
+// Finds a program that is to run: root passes over programs that others can write.
 Result<std::string> find_program_to_run(const std::string& name);
 
 // With links resolved, with or without /proc; "" if it is gone.
 std::string own_executable();
 // This executable's folder, and ../libexec/gpuready.
 Strings helper_folders();
-// A private helper in one of those.
+// A private helper in one of the helper folders.
 Result<std::string> helper_path(const std::string& name);
 
 // "2026-01-31T09:00:00Z".

@@ -23,7 +23,7 @@ class FileDescriptor {
 
 inline constexpr size_t kDefaultFileLimit = size_t{4} << 20;
 
-// Each refuses more than `limit` bytes with EFBIG.
+// The readers refuse more than `limit` bytes with EFBIG.
 Result<std::string> read_all(int descriptor, const std::string& name, size_t limit = kDefaultFileLimit);
 // Also takes pipes, and so may block: for sysfs, and for paths that the user gave.
 Result<std::string> read_file(const std::string& path, size_t limit = kDefaultFileLimit);

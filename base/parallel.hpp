@@ -14,7 +14,7 @@ bool start_detached(const std::function<void()>& task);
 // Runs task(0) to task(count - 1) on at most `threads` threads, and returns when all have ended.
 void for_each_parallel(size_t count, size_t threads, const std::function<void(size_t)>& task);
 
-// The same, but it returns after `timeout` at the latest, and says which tasks ended. The others keep their threads,
+// Runs the tasks, returns after `timeout` at the latest, and says which tasks ended. The others keep their threads,
 // so the task must own what it uses.
 std::vector<bool> for_each_within(std::chrono::milliseconds timeout, size_t count, size_t threads,
                                   std::function<void(size_t)> task);

@@ -35,7 +35,7 @@ namespace {
 
 constexpr int kFirstFreeDescriptor = kMessageDescriptor + 1;
 
-// They are only marked, because Boost.Process still needs its own pipe to report a failed exec.
+// The descriptors are only marked, because Boost.Process still needs its own pipe to report a failed exec.
 void close_other_descriptors_on_exec() {
   constexpr long kCloseRange = 436;
   constexpr unsigned kCloseOnExec = 4;
@@ -93,7 +93,7 @@ Result<int> spawn(const ChildSpec& spec, const std::array<int, 4>& descriptors) 
   std::error_code error;
   process::child child(process::exe = *program, process::args = Strings(spec.argv.begin() + 1, spec.argv.end()),
                        process::extend::on_exec_setup = set_up, error);
-  child.detach();  // Its destructor would block in waitpid on a child that is stuck in a driver.
+  child.detach();  // Boost's destructor would block in waitpid on a child that is stuck in a driver.
   if (error) return system_error(*program, error.value());
   return child.id();
 }

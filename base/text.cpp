@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/encoding.hpp"
 #include "base/format.hpp"
 
 namespace gpuready {
@@ -36,7 +37,26 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return result;
+}
+
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool contains_pattern(std::string_view text, std::string_view pattern) {
+  for (;;) {
+    const std::string_view piece = pattern.substr(0, pattern.find('*'));
+    const size_t at = text.find(piece);
+    if (at == std::string_view::npos) return false;
+    if (piece.size() == pattern.size()) return true;
+    text.remove_prefix(at + piece.size());
+    pattern.remove_prefix(piece.size() + 1);
+  }
+}
 
 bool starts_with_any(std::string_view text, const Strings& starts) {
   return std::ranges::any_of(starts, [&](const std::string& start) { return text.starts_with(start); });
@@ -49,6 +69,14 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     text.remove_prefix(at + from.size());
   }
   return result.append(text);
+}
+
+std::string filled_in(std::string_view text, const StringMap& values) {
+  std::string result(text);
+  for (const auto& [name, value] : values) {
+    if (!value.empty()) result = replace_all(result, '{' + name + '}', value);
+  }
+  return contains(result, "{") ? "" : result;
 }
 
 Strings split(std::string_view text, char separator) {
@@ -72,7 +100,7 @@ Strings words(std::string_view text) {
 }
 
 Strings lines(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_byte_order_mark(text);
   if (text.ends_with('\n')) text.remove_suffix(1);
   Strings result = split(text, '\n');
   for (std::string& line : result) {

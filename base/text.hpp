@@ -16,9 +16,14 @@ using StringMap = std::map<std::string, std::string>;
 // Without white space or NUL at either end.
 std::string trim(std::string_view text);
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+// "*" in the pattern stands for any text.
+bool contains_pattern(std::string_view text, std::string_view pattern);
 bool starts_with_any(std::string_view text, const Strings& starts);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Each "{name}" becomes its value. Empty if the text names one that has no value.
+std::string filled_in(std::string_view text, const StringMap& values);
 // Keeps empty pieces, but gives none for empty text.
 Strings split(std::string_view text, char separator);
 Strings words(std::string_view text);
@@ -48,7 +53,7 @@ std::string bytes_from_utf8(std::string_view text);
 // One word to paste into a shell, on one line, quoted only where needed.
 std::string shell_quote(std::string_view word);
 std::string shell_join(const Strings& command);
-// The same for the script of `sh -c`, which may not know $'...', and so gets the bytes themselves.
+// Quotes for the script of `sh -c`, which may not know $'...', and so gets the bytes themselves.
 std::string script_quote(std::string_view word);
 std::string script_join(const Strings& command);
 

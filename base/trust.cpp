@@ -45,7 +45,7 @@ class Writers {
     return place.st_uid == 0 || place.st_uid == program_.st_uid || is_unmapped(place.st_uid);
   }
 
-  // In a sticky folder, others can add entries and change none of those that are there.
+  // In a sticky folder, others can add entries and change no existing entry.
   [[nodiscard]] bool trusts(const std::string& path, const struct stat& place, bool only_passed_through) const {
     if (lies_in(own_folder_, path)) return true;
     if (!trusts_owner(place)) return false;
@@ -76,12 +76,12 @@ bool leads_to_code(const std::string& name) {
          std::ranges::any_of(kEnds, [&](const std::string& end) { return name.ends_with(end); });
 }
 
-// An empty or relative entry of these two is searched from the current folder.
+// An empty or relative entry of these two variables is searched from the current folder.
 bool is_a_place(const std::string& name, const std::string& entry) {
   return contains(entry, "/") || name == "PATH" || name == "LD_LIBRARY_PATH";
 }
 
-// One that does not answer in time is not known to be safe.
+// A path that does not answer in time is not known to be safe.
 Strings unsafe_among(const Strings& places) {
   const auto verdicts =
       gather_within<bool>(std::min<std::chrono::milliseconds>(time_limit() / 4, std::chrono::seconds(2)), places.size(),

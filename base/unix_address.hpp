@@ -9,7 +9,7 @@ namespace gpuready {
 
 struct UnixAddress {
   sockaddr_un name{.sun_family = AF_UNIX};
-  socklen_t length = 0;  // It is part of an abstract name, so both ends must count alike.
+  socklen_t length = 0;  // The length is part of an abstract name, so both ends must count alike.
 
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&name); }
 };

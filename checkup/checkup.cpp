@@ -22,7 +22,7 @@ IgnoreEntry parse_ignore(const std::string& entry) {
   return {entry.substr(0, colon), entry.substr(colon + 1)};
 }
 
-// This comes before folding: ignoring a cause must not hide a kernel that then fails.
+// Ignoring comes before folding: ignoring a cause must not hide a kernel that then fails.
 void drop_ignored(Findings& findings, const Snapshot& snapshot, const Policy& policy) {
   for (const std::string& written : policy.ignore) {
     const IgnoreEntry entry = parse_ignore(written);
@@ -34,7 +34,7 @@ void drop_ignored(Findings& findings, const Snapshot& snapshot, const Policy& po
     }
     Findings kept;
     for (Finding& finding : findings) {
-      const bool named = finding.id == entry.id;
+      const bool named = name_of(finding.id) == entry.id;
       const auto is_chosen = [&](const std::string& id) { return named && has(chosen, id); };
       const bool none_left = std::erase_if(finding.gpus, is_chosen) > 0 && finding.gpus.empty();
       if (!none_left && (!named || entry.selector)) kept.push_back(std::move(finding));
@@ -77,6 +77,7 @@ Report judge(Snapshot snapshot, const Policy& policy, const Findings& extra) {
 Report conclude(Snapshot snapshot, Findings findings, const Policy& policy) {
   drop_ignored(findings, snapshot, policy);
   drop_needless_sudo(findings, snapshot);
+  lower_needless_suspects(findings);
   Findings faults = findings;
   std::erase_if(faults, [&](const Finding& finding) { return !stops_compute(finding, policy); });
   findings = fold(std::move(findings));
@@ -100,7 +101,7 @@ bool has_error(const Findings& findings) {
 
 Status validate_ignored_ids(const Policy& policy) {
   for (const std::string& written : policy.ignore) {
-    if (const std::string id = parse_ignore(written).id; find_page(id) == nullptr) {
+    if (const std::string id = parse_ignore(written).id; find_page(FindingId(id)) == nullptr) {
       return Error{format("--ignore: '{}' is not a finding id; `gpuready explain --list` gives them", id)};
     }
   }

@@ -1,15 +1,9 @@
 #include "checkup/folding.hpp"
 
-#include "rules/topic.hpp"
+#include "rules/causes.hpp"
 
 namespace gpuready {
 namespace {
-
-const Page& page_of(const Finding& finding) {
-  static const Page kUnlisted{.area = Area::Workload, .stops_compute = false};
-  const Page* page = find_page(finding.id);
-  return page == nullptr ? kUnlisted : *page;
-}
 
 template <class T>
 void add_each_once(std::vector<T>& items, const std::vector<T>& more) {
@@ -30,49 +24,60 @@ Findings merge_twins(Findings findings) {
     add_each_once(twin->evidence, finding.evidence);
     add_each_once(twin->fix, finding.fix);
     add_each_once(twin->runtimes, finding.runtimes);
+    add_each_once(twin->sources, finding.sources);
+    twin->basis = std::min(twin->basis, finding.basis);
   }
   return merged;
 }
 
 bool stops_same_runtimes(const Finding& cause, const Finding& effect) {
-  if (cause.runtimes.empty()) return true;
-  return !effect.runtimes.empty() &&
+  return cause.runtimes.empty() ||
          std::ranges::all_of(effect.runtimes, [&](Api api) { return has(cause.runtimes, api); });
 }
 
-bool explains(const Finding& cause, const Finding& effect) {
-  if (cause.severity != Severity::Error || cause.id == effect.id) return false;
-  const Page& page = page_of(effect);
-  const auto is_its_cause = [&](const std::string& id) { return id != effect.id && has(page.follows_from, id); };
-  if (is_its_cause(cause.id) || std::ranges::any_of(cause.folded, is_its_cause)) return true;
-  const Page& cause_page = page_of(cause);
-  if (cause_page.of_one_driver && !effect.gpus.empty()) return false;
-  return page.consequence && cause_page.area < page.area && cause_page.stops_compute &&
-         stops_same_runtimes(cause, effect);
+bool share_a_gpu(const Finding& one, const Finding& other) {
+  return one.gpus.empty() || other.gpus.empty() || std::ranges::find_first_of(one.gpus, other.gpus) != one.gpus.end();
 }
 
-// Takes from the effect the GPUs that the cause covers, and says whether nothing is left of it.
+// A cause also answers for the findings that were folded under it.
+bool explains(const Finding& cause, const Finding& effect) {
+  if (cause.severity != Severity::Error || cause.id == effect.id || !share_a_gpu(cause, effect)) return false;
+  if (!stops_same_runtimes(cause, effect) || (traits_of(cause.id).of_one_driver && !effect.gpus.empty())) return false;
+  const FindingIds& named = traits_of(effect.id).causes.ids;
+  return has(named, cause.id) || std::ranges::find_first_of(cause.folded, named) != cause.folded.end();
+}
+
+// Takes from the effect the GPUs that the cause covers, and says whether the effect has none left.
 bool absorb(Finding& cause, Finding& effect) {
   const bool everything = cause.gpus.empty() || effect.gpus.empty();
-  if (!everything && std::erase_if(effect.gpus, [&](const std::string& id) { return has(cause.gpus, id); }) == 0)
-    return false;
+  if (!everything) std::erase_if(effect.gpus, [&](const std::string& gpu) { return has(cause.gpus, gpu); });
   add_once(cause.folded, effect.id);
   add_each_once(cause.folded, effect.folded);
   return everything || effect.gpus.empty();
 }
 
-// Of the information, what may yet be someone's trouble comes before what is beside the GPU.
-auto rank_of(const Finding& finding) {
-  const Page& page = page_of(finding);
-  const bool is_aside = finding.severity == Severity::Info && page.area == Area::Container;
-  return std::tuple(finding.severity, is_aside, page.area);
-}
-
 }  // namespace
+
+void lower_needless_suspects(Findings& findings) {
+  const auto has_observed_cause = [&](const Finding& effect) {
+    return std::ranges::any_of(
+        findings, [&](const Finding& cause) { return cause.basis == Basis::Observed && explains(cause, effect); });
+  };
+  for (Finding& suspect : findings) {
+    if (suspect.basis != Basis::Suspected) continue;
+    std::vector<bool> explained;
+    for (const Finding& effect : findings) {
+      if (explains(suspect, effect)) explained.push_back(has_observed_cause(effect));
+    }
+    if (!explained.empty() && !has(explained, false)) suspect.severity = Severity::Warning;
+  }
+}
 
 Findings fold(Findings findings) {
   findings = merge_twins(std::move(findings));
-  std::ranges::stable_sort(findings, {}, rank_of);
+  std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
+    return one.severity != other.severity ? one.severity < other.severity : ranks_before(one, other);
+  });
   for (size_t effect = findings.size(); effect-- > 0;) {
     const bool absorbed = std::ranges::any_of(
         findings, [&](Finding& cause) { return explains(cause, findings[effect]) && absorb(cause, findings[effect]); });

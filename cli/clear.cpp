@@ -6,7 +6,9 @@
 #include "daemon/state_store.hpp"
 #include "probe/probe.hpp"
 #include "probe/state_file.hpp"
+#include "queries/log_events.hpp"
 #include "queries/selector.hpp"
+#include "rules/causes.hpp"
 #include "rules/health/unexamined.hpp"
 #include "rules/state/state.hpp"
 
@@ -20,9 +22,9 @@ Result<Strings> cards_to_clear(const Snapshot& machine, const std::string& selec
   Strings cards;
   for (const Gpu* gpu : *chosen) add_once(cards, gpu->card());
   if (chosen->size() < known.size()) return cards;
-  // With every GPU goes what names none of them.
+  // Clearing every GPU also clears the faults that name no GPU.
   cards.emplace_back();
-  for (const LogEvent& event : machine.kernel_log.events) add_once(cards, event.card);
+  for (const LogEvent& event : log_events(machine.kernel_log)) add_once(cards, event.card);
   for (const RememberedFault& fault : machine.state.faults) add_once(cards, fault.card());
   return cards;
 }
@@ -36,11 +38,12 @@ bool system_keeps_faults(const Snapshot& machine, const Strings& cards) {
 Strings lasting_faults(const Snapshot& machine, const Strings& cards) {
   Strings faults;
   for (const Finding& finding : judge(machine).findings) {
-    const bool lasts = is_hard_fault(finding.id) || is_soft_fault(finding) || finding.id == kStateUnreadableId;
+    const bool lasts = traits_of(finding.id).lasts != Lasts::WhileSeen || finding.id == id::kStateUnreadable;
     if (finding.severity == Severity::Info || !lasts) continue;
     for (const std::string& id : finding.gpus.empty() ? Strings{""} : finding.gpus) {
       const std::string card = card_with(machine, id);
-      if (has(cards, card)) add_once(faults, card.empty() ? finding.id : format("{} on {}", finding.id, card));
+      if (has(cards, card))
+        add_once(faults, card.empty() ? name_of(finding.id) : format("{} on {}", name_of(finding.id), card));
     }
   }
   return faults;

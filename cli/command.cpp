@@ -24,8 +24,9 @@ std::vector<const CommandEntry*> all_commands() {
   const Strings order =
       words("doctor fix explain smoke args run verify review inspect watch snapshot diff serve check clear");
   std::vector<const CommandEntry*> entries = command_registry();
-  std::ranges::stable_sort(entries, {},
-                           [&](const CommandEntry* entry) { return std::ranges::find(order, entry->name); });
+  std::ranges::stable_sort(entries, {}, [&](const CommandEntry* entry) {
+    return std::pair(std::ranges::find(order, entry->name), std::string_view(entry->name));
+  });
   return entries;
 }
 

@@ -36,7 +36,7 @@ class Command {
   virtual int run() = 0;
   // Called when the arguments are refused, or a file does not answer.
   virtual void on_failure() {}
-  // Otherwise a thread of its own ends the process when a file outlasts --timeout.
+  // For a command that does not, a watchdog thread ends the process when a file outlasts --timeout.
   [[nodiscard]] virtual bool keeps_own_deadlines() const { return false; }
 };
 

@@ -9,7 +9,7 @@ namespace gpuready {
 struct ListedCommand {
   std::string name;
   std::string summary;
-  Options flags;      // Their targets are gone: only names, help and choices may be used.
+  Options flags;      // The flags' targets are gone: only names, help and choices may be used.
   Options arguments;  // Positional ones, and "--".
 };
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/pages.hpp"
@@ -35,24 +36,23 @@ void explain_error(const std::string& text, const Findings& present) {
   Findings causes;
   Findings other_errors;
   for (const Finding& finding : present) {
-    const auto is_explained = [&](const ErrorReading::Match& match) { return accounts_for(finding, *match.page); };
-    if (std::ranges::any_of(reading.matches, is_explained)) {
+    const auto is_explained = [&](const Page* page) { return accounts_for(finding, *page); };
+    if (std::ranges::any_of(reading.pages, is_explained)) {
       causes.push_back(finding);
     } else if (finding.severity == Severity::Error) {
       other_errors.push_back(finding);
     }
   }
-  if (reading.matches.empty()) print("gpuready knows no cause by this text.\n\n");
+  if (reading.pages.empty()) print("gpuready knows no cause by this text.\n\n");
   print_findings("Found here, and known to cause this:", causes);
   print_findings(causes.empty() ? "Found here, and worth mending first:" : "Also found here:", other_errors);
 
-  std::erase_if(reading.matches, [&](const ErrorReading::Match& match) {
-    return std::ranges::any_of(causes, [&](const Finding& cause) { return accounts_for(cause, *match.page); });
+  std::erase_if(reading.pages, [&](const Page* page) {
+    return std::ranges::any_of(causes, [&](const Finding& cause) { return accounts_for(cause, *page); });
   });
-  if (!reading.matches.empty()) print("Possible causes that were not found here:\n");
-  for (const ErrorReading::Match& match : reading.matches)
-    print(format("  {:<32}{}\n", match.page->id, match.page->title));
-  if (!reading.matches.empty()) print("\n`gpuready explain ID` says more of each.\n");
+  if (!reading.pages.empty()) print("Possible causes that were not found here:\n");
+  for (const Page* page : reading.pages) print(format("  {:<32}{}\n", name_of(page->id), page->title));
+  if (!reading.pages.empty()) print("\n`gpuready explain ID` says more of each.\n");
   if (causes.empty()) {
     print(
         "Next: `gpuready doctor` runs a kernel, `gpuready inspect PATH` checks a build, and\n"
@@ -79,10 +79,10 @@ class ExplainCommand : public Command {
     }
     const auto text = words_ == Strings{"-"} ? read_all(STDIN_FILENO, "the log", kLogSizeLimit) : join(words_, " ");
     if (!text) return refuse(text.error());
-    const std::string id = lower(trim(*text));
+    const std::string id = lower(trim(as_utf8(*text)));
     if (id.empty()) return refuse({"give a finding's id or an error's text; `gpuready explain --list` gives the ids"});
-    const Page* page = find_page(id);
-    if (page == nullptr && looks_like_an_id(id) && read_error_text(id).matches.empty()) return refuse_unknown_id(id);
+    const Page* page = find_page(FindingId(id));
+    if (page == nullptr && looks_like_an_id(id) && read_error_text(id).pages.empty()) return refuse_unknown_id(id);
 
     machine_.quick = true;
     auto snapshot = machine_.snapshot([](ProbeRequest& request) { request.follow_sudo = true; });
@@ -91,7 +91,7 @@ class ExplainCommand : public Command {
     if (page != nullptr) {
       explain_id(*page, present);
     } else {
-      explain_error(*text, present);
+      explain_error(as_utf8(*text), present);
     }
     return kExitOk;
   }

@@ -46,7 +46,7 @@ bool report_failures(const Result<std::vector<Error>>& failures, std::string_vie
   return !failures || !failures->empty();
 }
 
-// A new process would find all well, so the report cannot tell of those that still run.
+// A new process would find all well, so the report cannot tell of the processes that still run.
 void add_still_needed(const RepairPlan& plan, const Subject& subject, Strings& steps) {
   for (const std::string& step : plan.still_needed) add_once(steps, step);
   if (!subject.service) return;

@@ -56,8 +56,10 @@ bool could_name_image(const std::string& name) {
 Findings findings_on_builds(const Snapshot& machine) {
   Findings findings = apply_rules(machine);
   std::erase_if(findings, [](const Finding& finding) {
-    const Page* page = find_page(finding.id);
-    return !finding.id.starts_with("gfx-override-") && (page == nullptr || page->area != Area::Workload);
+    return !has(std::array{id::kGfxOverrideInvalid, id::kGfxOverrideWrong, id::kGfxOverrideRisky,
+                           id::kGfxOverrideNeeded},
+                finding.id) &&
+           traits_of(finding.id).area != Area::Workload;
   });
   return findings;
 }

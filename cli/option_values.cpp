@@ -10,7 +10,7 @@ namespace {
 struct ValueAssigner {
   const std::string& text;
 
-  // Each gives what it would take, or nothing if it took the text.
+  // A setter returns what its option would take, or nothing if it took the text.
   std::string operator()(bool* target) const {
     *target = has(Strings{"yes", "true", "on", "1"}, lower(text));
     return *target || has(Strings{"no", "false", "off", "0"}, lower(text)) ? "" : "yes or no";

@@ -1,5 +1,9 @@
 #include "cli/pages.hpp"
 
+#include "knowledge/log_messages.hpp"
+#include "knowledge/xids.hpp"
+#include "rules/causes.hpp"
+
 namespace gpuready {
 namespace {
 
@@ -15,41 +19,70 @@ std::string page_prose(std::string_view text) {
   return escaped;
 }
 
+// The table's first few examples of this page's kernel messages, and its Xids.
+Strings logged_examples(const Page& page) {
+  constexpr size_t kMostExamples = 4;
+  const auto is_sign = [&](EventKind kind, std::string_view detail) {
+    return std::ranges::any_of(page.log_signs, [&](const LogSign& sign) { return sign.fits(kind, detail); });
+  };
+  Strings examples;
+  for (const LogMessage& message : log_messages()) {
+    if (examples.size() < kMostExamples && is_sign(message.kind, message.detail))
+      examples.emplace_back(message.example);
+  }
+  Strings numbers;
+  for (const Xid& xid : xids()) {
+    if (!is_sign(xid.kind, "")) continue;
+    numbers.push_back(xid.last == 0 ? std::to_string(xid.number) : format("{}-{}", xid.number, xid.last));
+  }
+  if (!numbers.empty()) examples.push_back("NVRM: Xid " + join(numbers, ", "));
+  return examples;
+}
+
 std::string page_as_markdown(const Page& page) {
-  std::string text = format("### {}\n\n**{}.** {}\n\n*Remedy:* {}\n\n", page.id, page_prose(page.title),
+  std::string text = format("### {}\n\n**{}.** {}\n\n*Remedy:* {}\n\n", name_of(page.id), page_prose(page.title),
                             page_prose(page.meaning), page_prose(page.remedy));
   Strings symptoms;
   for (const std::string_view symptom : page.symptoms) symptoms.push_back(format("`{}`", symptom));
   if (!symptoms.empty()) text += format("*Programs say:* {}\n\n", join(symptoms, ", "));
+  if (const Strings logged = logged_examples(page); !logged.empty()) {
+    text += format("*The kernel's log says:*\n\n    {}\n\n", join(logged, "\n    "));
+  }
   Strings causes;
-  for (const std::string_view id : page.follows_from) causes.push_back(format("[{0}](#{0})", id));
-  if (!causes.empty()) text += format("*Folded under:* {}\n\n", join(causes, ", "));
+  for (const FindingId& id : traits_of(page.id).causes.ids) causes.push_back(format("[{0}](#{0})", name_of(id)));
+  // The manual would otherwise repeat the long lists that many ids share.
+  constexpr size_t kMostCausesListed = 12;
+  if (!causes.empty()) text += format("*Folded under:* {}\n\n", listed(causes, kMostCausesListed));
   return text;
 }
 
 }  // namespace
 
 std::string render_page(const Page& page, const TerminalStyle& style) {
-  std::string text = format("{} [{}]\n\n{}\n\n{}\n", page.title, page.id, wrap(page.meaning, 0, style),
+  std::string text = format("{} [{}]\n\n{}\n\n{}\n", page.title, name_of(page.id), wrap(page.meaning, 0, style),
                             wrap(format("Remedy: {}", page.remedy), 0, style));
   if (!page.symptoms.empty()) text += "\nPrograms say:\n";
   for (const std::string_view symptom : page.symptoms) text += format("  {}\n", symptom);
+  if (!page.log_signs.empty()) text += format("\nThe kernel's log says:\n  {}\n", join(logged_examples(page), "\n  "));
   return text;
 }
 
 std::string render_page_list() {
   std::string text;
-  for (const Page& page : all_pages()) text += format("{:<32}{:<13}{}\n", page.id, name_of(page.area), page.title);
+  for (const Page* page : all_pages()) {
+    text += format("{:<32}{:<13}{}\n", name_of(page->id), name_of(traits_of(page->id).area), page->title);
+  }
   return text;
 }
 
 std::string render_pages_as_markdown() {
   std::map<Area, Strings> links;
   std::string pages;
-  for (const Page& page : all_pages()) {
-    if (!links.contains(page.area)) pages += format("## {}\n\n", name_of(page.area));
-    links[page.area].push_back(format("[{0}](#{0})", page.id));
-    pages += page_as_markdown(page);
+  for (const Page* page : all_pages()) {
+    const Area area = traits_of(page->id).area;
+    if (!links.contains(area)) pages += format("## {}\n\n", name_of(area));
+    links[area].push_back(format("[{0}](#{0})", name_of(page->id)));
+    pages += page_as_markdown(*page);
   }
   std::string index = "| area | ids |\n| --- | --- |\n";
   for (const auto& [area, ids] : links) index += format("| {} | {} |\n", name_of(area), join(ids, ", "));

@@ -9,7 +9,7 @@ namespace gpuready {
 class ServiceFlags {
  public:
   Options options();
-  // Those with these names.
+  // The options with these names.
   Options options(const Strings& names);
 
   // Fills what no flag has set from the environment and the file, and names what is wrong.

@@ -28,9 +28,8 @@ int status_of_tests(const Snapshot& machine) {
 Findings findings_of_tests(const Snapshot& machine) {
   Findings findings = apply_rules(machine);
   std::erase_if(findings, [](const Finding& finding) {
-    const Page* page = find_page(finding.id);
-    const Strings from_deep_tests = {"gpu-slow", "opencl-feature-missing", "opencl-compiler-quirk"};
-    return page == nullptr || (page->area != Area::Smoke && !has(from_deep_tests, finding.id));
+    const FindingIds from_deep_tests = {id::kGpuSlow, id::kOpenclFeatureMissing, id::kOpenclCompilerQuirk};
+    return traits_of(finding.id).area != Area::Smoke && !has(from_deep_tests, finding.id);
   });
   return findings;
 }
@@ -51,7 +50,7 @@ Strings names_of_deep_tests() {
   return names;
 }
 
-// Those of the named runtimes and tests that no row says were run.
+// The named runtimes and tests that no row says were run.
 Strings left_out(Strings asked_for, const Snapshot& machine) {
   for (const SmokeResult& row : machine.smoke) {
     if (row.status == SmokeStatus::Skipped || row.test == kAllIcds) continue;

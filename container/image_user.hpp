@@ -13,12 +13,12 @@ struct ImageView {
   ImageSettings settings;
   std::string passwd;
   std::string group;
-  StringMap scripts;  // Those that the entrypoint names, by path.
+  StringMap scripts;  // The scripts that the entrypoint names, by path.
 
   [[nodiscard]] std::optional<uint32_t> gid_of(const std::string& name) const;
 };
 
-// It pulls nothing. With `only_if_scripted`, an image whose start names no script has only its settings read.
+// No image is pulled. With `only_if_scripted`, an image whose start names no script has only its settings read.
 ImageView view_image(const Engine& engine, const RunLine& line, bool only_if_scripted = false);
 
 // "app", "1000" or "1000:video", with the groups that the image's files give it. A name that they lack gets uid 1000.
@@ -28,7 +28,7 @@ Subject image_account(const ImageView& image, const std::string& user);
 struct UserSwitch {
   std::string user;
   std::string evidence;
-  bool certain = false;  // It is in the command itself, not in a script that may take another path.
+  bool certain = false;  // The switch is in the command itself, not in a script that may take another path.
 };
 
 std::optional<UserSwitch> find_user_switch(const ImageView& image, const RunLine& line);

@@ -4,6 +4,7 @@
 #include "container/planner.hpp"
 #include "docker/flags.hpp"
 #include "queries/selector.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/engines.hpp"
 
 namespace gpuready {
@@ -17,14 +18,14 @@ std::string gpu_label(const Gpu& gpu) { return format("GPU {} ({})", gpu.index, 
 
 std::optional<Finding> why_unusable(const Planner& planner, const Gpu& gpu) {
   if (!gpu.bound()) {
-    return Finding{.id = gpu.driver.empty() ? "driver-not-bound" : "driver-wrong",
+    return Finding{.id = gpu.driver.empty() ? id::kDriverNotBound : id::kDriverWrong,
                    .gpus = {gpu.id},
                    .summary = format("{} has no driver that serves this host.", gpu_label(gpu)),
                    .evidence = {gpu.driver.empty() ? "no driver is bound to it" : "it is held by " + gpu.driver},
                    .fix = {kAskTheDoctor}};
   }
   if (const Node* own = planner.host.node(gpu.own_node()); own != nullptr && !own->present && own->closed_folder_mode) {
-    return Finding{.id = "device-folder-closed",
+    return Finding{.id = id::kDeviceFolderClosed,
                    .gpus = {gpu.id},
                    .summary = format("The group of {} cannot be read: its folder may not be entered.", own->path),
                    .evidence = {format("the folder has mode {:04o}", *own->closed_folder_mode)},
@@ -32,9 +33,9 @@ std::optional<Finding> why_unusable(const Planner& planner, const Gpu& gpu) {
   }
   const Strings absent = absent_nodes(planner.host, gpu);
   // NVIDIA's hook makes the nodes that are missing.
-  const bool made_later = gpu.vendor == "nvidia" && has_nvidia_hook(planner.host, planner.plan.engine);
+  const bool made_later = gpu.vendor == Vendor::Nvidia && has_nvidia_hook(planner.host, planner.plan.engine);
   if (absent.empty() || made_later) return std::nullopt;
-  Finding finding{.id = absent == Strings{"/dev/nvidia-uvm"} ? "nvidia-uvm-missing" : "device-node-missing",
+  Finding finding{.id = absent == Strings{"/dev/nvidia-uvm"} ? id::kNvidiaUvmMissing : id::kDeviceNodeMissing,
                   .gpus = {gpu.id},
                   .summary = format("The host has no {} to pass.", listed(absent)),
                   .evidence = {format("{} needs {}", gpu_label(gpu), listed(absent))},
@@ -83,7 +84,7 @@ Status choose_gpus(Planner& planner) {
     if (auto fault = why_unusable(planner, *gpu)) planner.plan.obstacles.push_back(*fault);
   }
   if (chosen->empty()) {
-    planner.plan.obstacles.push_back({.id = "gpu-not-found",
+    planner.plan.obstacles.push_back({.id = id::kGpuNotFound,
                                       .summary = "This machine has no GPU to pass to a container.",
                                       .evidence = {"neither the PCI bus nor the platform bus lists one"},
                                       .fix = {kAskTheDoctor}});
@@ -104,7 +105,7 @@ void plan_profiles(Planner& planner) {
       planner.add({Need::LockedMemory, "", "", "RDMA pins its buffers"});
     }
     for (const std::string& path : planner.host.containers.rdma_nodes) {
-      planner.add_node({.path = path, .kind = NodeKind::Board, .mode = 0666}, "RDMA, between hosts", "");
+      planner.add_node({.path = path, .kind = NodeKind::Board, .mode = 0666}, "RDMA, between hosts", Vendor::None);
     }
   }
   if (planner.wants(Profile::Debug)) {
@@ -121,7 +122,7 @@ int engine_rank(const Snapshot& host, const Engine& engine) {
 
 }  // namespace
 
-std::vector<const Gpu*> Planner::gpus_of(std::string_view vendor) const {
+std::vector<const Gpu*> Planner::gpus_of(Vendor vendor) const {
   GpuList found;
   for (const Gpu& gpu : plan.gpus) {
     if (gpu.vendor == vendor) found.push_back(&gpu);
@@ -136,9 +137,9 @@ void Planner::add(PlanEntry entry) {
   if (std::ranges::none_of(plan.entries, same)) plan.entries.push_back(std::move(entry));
 }
 
-void Planner::add_node(const Node& node, std::string reason, std::string vendor) {
+void Planner::add_node(const Node& node, std::string reason, Vendor vendor) {
   if (std::ranges::find(plan.nodes, node.path, &Node::path) == plan.nodes.end()) plan.nodes.push_back(node);
-  add({Need::Device, node.path, "", std::move(reason), std::move(vendor)});
+  add({Need::Device, node.path, "", std::move(reason), vendor});
 }
 
 ProbeRequest plan_probe(const ProbeRequest& request) {

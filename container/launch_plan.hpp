@@ -25,7 +25,7 @@ ProbeRequest plan_probe(const ProbeRequest& request);
 // Nothing if none is installed and none is named. An engine that is only assumed has no `program`.
 std::optional<Engine> choose_engine(const Snapshot& host, const PlanRequest& request);
 
-// It fails only for a wrong selector. What keeps any flag from working is among the plan's `obstacles`.
+// Planning fails only for a wrong selector. What keeps any flag from working is among the plan's `obstacles`.
 Result<LaunchPlan> plan_launch(const Snapshot& host, const PlanRequest& request);
 Result<LaunchPlan> plan_launch(const Snapshot& host, const PlanRequest& request, const Engine& engine);
 

@@ -3,13 +3,15 @@
 #include "base/version.hpp"
 #include "container/planner.hpp"
 #include "docker/flags.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/cdi.hpp"
 #include "rules/container/engines.hpp"
+#include "rules/fixes.hpp"
 
 namespace gpuready {
 namespace {
 
-const Fix kUsePlannedFlags{"Use the flags that this machine needs.", {"gpuready", "args"}};
+const Fix kUsePlannedFlags = planned_flags_fix("Use the flags that this machine needs.");
 
 // "all", "2", or "device=0,GPU-3a23,capabilities=compute". Nothing stands for all.
 Strings toolkit_choice(const std::string& value) {
@@ -55,20 +57,18 @@ class PassedDevicesReader {
     return found;
   }
 
-  void fault(const RunFlag& flag, std::string id, std::string summary, const std::string& evidence,
+  void fault(const RunFlag& flag, const FindingId& id, std::string summary, const std::string& evidence,
              Fix fix = kUsePlannedFlags) {
-    passed_.faults.push_back({{.id = std::move(id),
-                               .summary = std::move(summary),
-                               .evidence = {flag.where(), evidence},
-                               .fix = {std::move(fix)}},
-                              {flag}});
+    passed_.faults.push_back(
+        {{.id = id, .summary = std::move(summary), .evidence = {flag.where(), evidence}, .fix = {std::move(fix)}},
+         {flag}});
   }
 
   void read_absent_device(const RunFlag& flag, const std::string& path) {
     if (host_.system.wsl && path != "/dev/dxg") {
       // WSL can have a render node with no GPU behind it, which the probe does not list.
       if (path.starts_with("/dev/dri")) return;
-      fault(flag, "device-node-missing", format("WSL has no {}, so the engine refuses to start the container.", path),
+      fault(flag, id::kDeviceNodeMissing, format("WSL has no {}, so the engine refuses to start the container.", path),
             "WSL gives all GPUs through /dev/dxg");
       return;
     }
@@ -76,7 +76,7 @@ class PassedDevicesReader {
     for (const Node& node : host_.nodes) {
       if (node.is_device && node.required) present.push_back(node.path);
     }
-    fault(flag, "device-node-missing",
+    fault(flag, id::kDeviceNodeMissing,
           format("This host has no {}, so the engine refuses to start the container.", path),
           present.empty() ? "it has no GPU node at all" : "it has " + listed(present, 6));
   }
@@ -94,10 +94,10 @@ class PassedDevicesReader {
     const Node* node = host_.node(source);
     const Gpu* gpu = node == nullptr || node->gpus.empty() ? nullptr : host_.gpu(node->gpus.front());
     if (!access.starts_with('/') && !(contains(access, "r") && contains(access, "w")) && !engine_.rootless) {
-      fault(flag, "device-cgroup-denied", format("{} is passed without the right to read and write it.", source),
+      fault(flag, id::kDeviceCgroupDenied, format("{} is passed without the right to read and write it.", source),
             "GPU runtimes open their nodes with O_RDWR", {"Leave out the permissions, or give rw."});
-    } else if (gpu != nullptr && gpu->vendor == "amd" && node->required && paths.target != source) {
-      fault(flag, "device-number-stale", format("ROCm does not find {} under the name {}.", source, paths.target),
+    } else if (gpu != nullptr && gpu->vendor == Vendor::Amd && node->required && paths.target != source) {
+      fault(flag, id::kDeviceNumberStale, format("ROCm does not find {} under the name {}.", source, paths.target),
             "it opens the node that KFD's topology names", {format("Pass it under its own name: --device {}", source)});
     }
   }
@@ -121,11 +121,11 @@ class PassedDevicesReader {
     append(passed_.nodes, nodes);
     const bool needed = std::ranges::any_of(nodes, [&](const std::string& path) { return host_.node(path)->required; });
     if (allowed || !needed) return;
-    fault(flag, "device-cgroup-denied",
+    fault(flag, id::kDeviceCgroupDenied,
           format("{} is mounted as a volume, which shows the nodes but does not let the "
                  "container open them.",
                  paths.source),
-          "only --device adds a rule to the device cgroup", {"Pass the nodes as devices.", {"gpuready", "args"}});
+          "only --device adds a rule to the device cgroup", planned_flags_fix("Pass the nodes as devices."));
     if (paths.source == "/dev") passed_.faults.back().flags.clear();
   }
 
@@ -148,12 +148,12 @@ class PassedDevicesReader {
       for (const CdiDevice& device : spec.devices) offered.push_back(device.name);
     }
     if (match) return;
-    fault(flag, "device-not-passed",
+    fault(flag, id::kDeviceNotPassed,
           format("No CDI spec that {} reads has the device {}.", describe_engine(engine_), name),
           offered.empty() ? format("there is no spec of the kind {}", kind) : "the specs have " + listed(offered, 8));
   }
 
-  void give_vendor_gpus(std::string_view vendor, const Strings& choice) {
+  void give_vendor_gpus(Vendor vendor, const Strings& choice) {
     const std::vector<const Gpu*> gpus = host_.bound_gpus(vendor);
     Strings ids;
     for (size_t index = 0; index < gpus.size(); ++index) {
@@ -173,21 +173,21 @@ class PassedDevicesReader {
       return Version(engine_.version) >= Version(is_docker ? docker : podman);
     };
     const auto has_spec = [&](const char* name) { return find_cdi_device(host_, engine_, name).has_value(); };
-    const bool has_nvidia = !host_.bound_gpus("nvidia").empty();
+    const bool has_nvidia = !host_.bound_gpus(Vendor::Nvidia).empty();
     if (has_nvidia && has_nvidia_hook(host_, engine_)) {
-      give_vendor_gpus("nvidia", toolkit_choice(flag.value));
+      give_vendor_gpus(Vendor::Nvidia, toolkit_choice(flag.value));
       passed_.through_hook.push_back(flag);
     } else if (has_nvidia && is_at_least("29.2", "5.0") && (!is_docker || has_spec("nvidia.com/gpu=all"))) {
       read_cdi_name(flag, "nvidia.com/gpu=all");
     } else if (is_at_least("29.3", "6.0") && has_spec("amd.com/gpu=all")) {
       read_cdi_name(flag, "amd.com/gpu=all");
     } else if (is_docker && is_at_least("28.3", "") && has(engine_.runtimes, "amd")) {
-      give_vendor_gpus("amd", toolkit_choice(flag.value));
+      give_vendor_gpus(Vendor::Amd, toolkit_choice(flag.value));
     } else if (!has_nvidia) {
-      fault(flag, "device-not-passed", "--gpus passes no GPU here: it serves NVIDIA's, and this host has none.",
+      fault(flag, id::kDeviceNotPassed, "--gpus passes no GPU here: it serves NVIDIA's, and this host has none.",
             "other GPUs are passed with --device");
     } else {
-      fault(flag, "device-not-passed",
+      fault(flag, id::kDeviceNotPassed,
             format("--gpus passes no GPU here: {} cannot serve it.", describe_engine(engine_)),
             is_docker ? "it needs NVIDIA's container toolkit, set up for this engine" : "Podman ignores it before 5.0");
     }
@@ -196,14 +196,15 @@ class PassedDevicesReader {
   // The vendors' runtimes read a variable, which their images set.
   void read_vendor_runtime() {
     const std::string asked = line_.value("runtime");
-    const std::string vendor = asked.empty() ? engine_.oci_runtime : asked;
-    if (vendor != "nvidia" && vendor != "amd") return;
-    const auto choice = line_.variable(vendor == "amd" ? "AMD_VISIBLE_DEVICES" : "NVIDIA_VISIBLE_DEVICES");
+    const std::string runtime = asked.empty() ? engine_.oci_runtime : asked;
+    const Vendor vendor = enum_named<Vendor>(runtime).value_or(Vendor::None);
+    if (vendor != Vendor::Nvidia && vendor != Vendor::Amd) return;
+    const auto choice = line_.variable(vendor == Vendor::Amd ? "AMD_VISIBLE_DEVICES" : "NVIDIA_VISIBLE_DEVICES");
     const auto flag = std::ranges::find(line_.flags, "runtime", &RunFlag::name);
     const bool is_known = engine_.kind == EngineKind::Docker && !engine_.program.empty();
-    if (flag != line_.flags.end() && is_known && !has(engine_.runtimes, vendor)) {
-      fault(*flag, "device-not-passed",
-            format("Docker has no runtime named {}, and refuses to start the container.", vendor),
+    if (flag != line_.flags.end() && is_known && !has(engine_.runtimes, runtime)) {
+      fault(*flag, id::kDeviceNotPassed,
+            format("Docker has no runtime named {}, and refuses to start the container.", runtime),
             "the vendor's container toolkit registers it in daemon.json");
     } else if (choice ? !has(Strings{"", "void", "none"}, *choice) : !asked.empty()) {
       give_vendor_gpus(vendor, split(choice.value_or(""), ','));

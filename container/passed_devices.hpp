@@ -16,7 +16,7 @@ struct FlagFault {
 
 struct PassedDevices {
   Strings nodes;  // The host's nodes that the container can use, if their modes allow it.
-  Strings named;  // Those that a flag asks for, whether or not that flag works.
+  Strings named;  // The GPUs that a flag asks for, whether or not that flag works.
   std::vector<uint32_t> cdi_groups;
   RunFlags through_hook;  // The flags that leave the work to NVIDIA's hook.
   std::vector<FlagFault> faults;

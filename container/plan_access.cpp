@@ -5,7 +5,7 @@
 namespace gpuready {
 namespace {
 
-// Those of a CDI device count too: the engine makes them with the host's gids.
+// A CDI device's nodes count too: the engine makes them with the host's gids.
 std::vector<Node> guarded_nodes(const Planner& planner) {
   std::vector<Node> nodes = planner.plan.nodes;
   for (const Node& node : planner.host.nodes) {

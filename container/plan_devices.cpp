@@ -46,7 +46,7 @@ bool is_needed(const Planner& planner, const DriverFile& file) {
 }
 
 void plan_file(Planner& planner, const DriverFile& file) {
-  const std::string vendor = file.vendor == "wsl" ? "" : file.vendor;
+  const Vendor vendor = file.vendor == Vendor::Wsl ? Vendor::None : file.vendor;
   const std::string reason = file.use == DriverFileUse::OpenClRegistration ? "registers the driver with OpenCL's loader"
                                                                            : "must match the host's kernel driver";
   if (file.name.starts_with('/')) return planner.add({Need::Mount, file.path, file.name, reason, vendor});
@@ -55,7 +55,7 @@ void plan_file(Planner& planner, const DriverFile& file) {
   planner.add({Need::Mount, file.path, "/usr/lib64/" + file.name, "the same, where Fedora and SUSE look", vendor});
 }
 
-void plan_files_of(Planner& planner, std::string_view vendor, std::optional<DriverFileUse> only = std::nullopt) {
+void plan_files_of(Planner& planner, Vendor vendor, std::optional<DriverFileUse> only = std::nullopt) {
   for (const DriverFile& file : planner.host.containers.driver_files) {
     if (file.vendor == vendor && only.value_or(file.use) == file.use && is_needed(planner, file))
       plan_file(planner, file);
@@ -71,7 +71,7 @@ std::string cdi_name_for(const Planner& planner, const std::vector<const Gpu*>& 
     std::string best;
     for (const CdiDevice& device : spec.devices) {
       const std::string name = format("{}={}", spec.kind, device.name);
-      const bool exact = std::ranges::all_of(planner.host.bound_gpus("nvidia"), [&](const Gpu* gpu) {
+      const bool exact = std::ranges::all_of(planner.host.bound_gpus(Vendor::Nvidia), [&](const Gpu* gpu) {
         return has(device.nodes, gpu->own_node()) == has(wanted, gpu->own_node());
       });
       const auto resolved = exact ? find_cdi_device(planner.host, planner.plan.engine, name) : std::nullopt;
@@ -91,69 +91,72 @@ bool plan_nvidia_cdi(Planner& planner, const std::vector<const Gpu*>& gpus) {
   }
   if (has(names, "")) return false;
   for (const std::string& name : names) {
-    planner.add({Need::CdiDevice, name, "", "the CDI spec has NVIDIA's nodes and libraries", "nvidia"});
+    planner.add({Need::CdiDevice, name, "", "the CDI spec has NVIDIA's nodes and libraries", Vendor::Nvidia});
   }
   const auto match = find_cdi_device(planner.host, planner.plan.engine, names.front());
-  if (match && !match->spec->registers_opencl) plan_files_of(planner, "nvidia", DriverFileUse::OpenClRegistration);
+  if (match && !match->spec->registers_opencl)
+    plan_files_of(planner, Vendor::Nvidia, DriverFileUse::OpenClRegistration);
   return true;
 }
 
 // Several GPUs by name would need quotes inside the flag, which $(gpuready args) cannot carry.
 bool plan_nvidia_toolkit(Planner& planner, const std::vector<const Gpu*>& gpus) {
-  const bool all = gpus.size() == planner.host.bound_gpus("nvidia").size();
+  const bool all = gpus.size() == planner.host.bound_gpus(Vendor::Nvidia).size();
   const bool one_by_name = gpus.size() == 1 && !gpus.front()->uuid.text.empty();
   if (!has_nvidia_hook(planner.host, planner.plan.engine) || (!all && !one_by_name)) return false;
   if (gpus.front()->integrated && has(planner.plan.engine.runtimes, "nvidia")) {
-    planner.add({Need::Runtime, "nvidia", "", "on Jetson, NVIDIA's runtime brings the nodes and libraries", "nvidia"});
-    planner.add({Need::Variable, "NVIDIA_VISIBLE_DEVICES=all", "", "that runtime acts only when asked", "nvidia"});
+    planner.add(
+        {Need::Runtime, "nvidia", "", "on Jetson, NVIDIA's runtime brings the nodes and libraries", Vendor::Nvidia});
+    planner.add(
+        {Need::Variable, "NVIDIA_VISIBLE_DEVICES=all", "", "that runtime acts only when asked", Vendor::Nvidia});
     return true;
   }
   planner.add({Need::ToolkitGpus, all ? "all" : gpus.front()->uuid.text, "", "NVIDIA's toolkit brings the libraries",
-               "nvidia"});
+               Vendor::Nvidia});
   if (planner.wants(Profile::Video)) {
-    planner.add(
-        {Need::Variable, "NVIDIA_DRIVER_CAPABILITIES=compute,utility,video", "", "NVENC and NVDEC too", "nvidia"});
+    planner.add({Need::Variable, "NVIDIA_DRIVER_CAPABILITIES=compute,utility,video", "", "NVENC and NVDEC too",
+                 Vendor::Nvidia});
   }
   // Nodes that the engine knows of outlast a systemd reload.
   for (const Gpu* gpu : gpus) plan_nodes_of(planner, *gpu);
-  plan_files_of(planner, "nvidia", DriverFileUse::OpenClRegistration);
+  plan_files_of(planner, Vendor::Nvidia, DriverFileUse::OpenClRegistration);
   return true;
 }
 
 void plan_nvidia(Planner& planner) {
-  const std::vector<const Gpu*> gpus = planner.gpus_of("nvidia");
+  const std::vector<const Gpu*> gpus = planner.gpus_of(Vendor::Nvidia);
   if (gpus.empty()) return;
   const bool proprietary = gpus.front()->driver != "nouveau";
   if (proprietary && !planner.request.nodes_only) {
     if (plan_nvidia_cdi(planner, gpus) || plan_nvidia_toolkit(planner, gpus)) return;
   }
   for (const Gpu* gpu : gpus) plan_nodes_of(planner, *gpu);
-  plan_files_of(planner, "nvidia");
+  plan_files_of(planner, Vendor::Nvidia);
   const auto& files = planner.host.containers.driver_files;
-  const auto first = std::ranges::find(files, "nvidia", &DriverFile::vendor);
+  const auto first = std::ranges::find(files, Vendor::Nvidia, &DriverFile::vendor);
   if (first == files.end() && proprietary) {
     planner.plan.notes.emplace_back(
         "this host has no libcuda to pass, so the image must bring the driver's own version");
   } else if (first != files.end() && first->name.starts_with("/usr/lib/")) {
-    planner.add({Need::Variable, "LD_LIBRARY_PATH=" + first->name, "", "Jetson's libraries lie there", "nvidia"});
+    planner.add({Need::Variable, "LD_LIBRARY_PATH=" + first->name, "", "Jetson's libraries lie there", Vendor::Nvidia});
   }
 }
 
 // With no device cgroup, KFD still lists a GPU whose node is absent, and ROCm has failed to start on that.
 void plan_rootless_amd_subset(Planner& planner) {
   Strings positions;
-  std::vector<const Gpu*> in_kfd = planner.host.bound_gpus("amd");
+  std::vector<const Gpu*> in_kfd = planner.host.bound_gpus(Vendor::Amd);
   std::erase_if(in_kfd, [](const Gpu* gpu) { return !gpu->kfd_node; });
   for (size_t position = 0; position < in_kfd.size(); ++position) {
-    if (has(ids_of(planner.gpus_of("amd")), in_kfd[position]->id)) positions.push_back(std::to_string(position));
+    if (has(ids_of(planner.gpus_of(Vendor::Amd)), in_kfd[position]->id)) positions.push_back(std::to_string(position));
   }
   if (!planner.plan.engine.rootless || positions.empty() || positions.size() == in_kfd.size()) return;
   for (const Gpu* gpu : in_kfd) {
     const Node* node = planner.host.node(gpu->render_node);
     if (node != nullptr && node->is_device)
-      planner.add_node(*node, "rootless, ROCm needs every AMD render node", "amd");
+      planner.add_node(*node, "rootless, ROCm needs every AMD render node", Vendor::Amd);
   }
-  planner.add({Need::Variable, "ROCR_VISIBLE_DEVICES=" + join(positions, ","), "", "chooses among them", "amd"});
+  planner.add({Need::Variable, "ROCR_VISIBLE_DEVICES=" + join(positions, ","), "", "chooses among them", Vendor::Amd});
   planner.plan.notes.emplace_back("rootless, the AMD GPUs are chosen by a variable: the others are hidden, not barred");
 }
 
@@ -178,7 +181,7 @@ bool has_nvidia_hook(const Snapshot& host, const Engine& engine) {
 
 void plan_devices(Planner& planner) {
   for (const Gpu& gpu : planner.plan.gpus) {
-    if (gpu.vendor == "nvidia") continue;
+    if (gpu.vendor == Vendor::Nvidia) continue;
     plan_nodes_of(planner, gpu);
     plan_files_of(planner, gpu.vendor);
     if (gpu.driver == "amdgpu" && !planner.host.kfd.present && !has(planner.plan.values(Need::Device), "/dev/kfd")) {
@@ -190,8 +193,8 @@ void plan_devices(Planner& planner) {
   const bool by_toolkit =
       !planner.plan.values(Need::ToolkitGpus).empty() || !planner.plan.values(Need::CdiDevice).empty();
   if (!planner.host.system.wsl || by_toolkit) return;
-  plan_files_of(planner, "wsl");
-  if (!planner.gpus_of("amd").empty() || !planner.gpus_of("unknown").empty()) {
+  plan_files_of(planner, Vendor::Wsl);
+  if (!planner.gpus_of(Vendor::Amd).empty() || !planner.gpus_of(Vendor::Unknown).empty()) {
     planner.add({Need::Variable, "HSA_ENABLE_DXG_DETECTION=1", "", "ROCm then looks for /dev/dxg"});
   }
 }

@@ -12,10 +12,10 @@ struct Planner {
   LaunchPlan plan;
 
   [[nodiscard]] bool wants(Profile profile) const { return has(request.profiles, profile); }
-  [[nodiscard]] std::vector<const Gpu*> gpus_of(std::string_view vendor) const;
+  [[nodiscard]] std::vector<const Gpu*> gpus_of(Vendor vendor) const;
   // An entry that is already there is not added again.
   void add(PlanEntry entry);
-  void add_node(const Node& node, std::string reason, std::string vendor);
+  void add_node(const Node& node, std::string reason, Vendor vendor);
 };
 
 // Nodes, the driver's files, and NVIDIA's CDI names or toolkit.

@@ -6,6 +6,7 @@
 #include "container/reviewer.hpp"
 #include "docker/flags.hpp"
 #include "probe/variables.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/engines.hpp"
 
 namespace gpuready {
@@ -18,7 +19,7 @@ Snapshot view_from_inside(const Reviewer& reviewer) {
   for (Node& node : inside.nodes) {
     node.present = node.is_device = has(reviewer.passed.nodes, node.path);
     node.open = node.map = node.kernel_numbers = "";
-    node.method = "open";
+    node.method = kByFlags;
   }
   return inside;
 }
@@ -43,14 +44,15 @@ StringMap container_variables(const Reviewer& reviewer) {
 FlagFault as_flag_changes(const Reviewer& reviewer, Finding finding, std::vector<PlanEntry>& variables) {
   RunFlags flags;
   for (Fix& fix : finding.fix) {
-    if (fix.command.size() != 2 || (fix.command[0] != "export" && fix.command[0] != "unset")) continue;
-    const std::string setting = fix.command[1];
-    const std::string name = setting.substr(0, setting.find('='));
+    if (!fix.variable) continue;
+    const std::string name = fix.variable->name;
+    const std::optional<std::string> value = fix.variable->value;
     append(flags, reviewer.flags_where(
                       "env", [&](const std::string& given) { return given.substr(0, given.find('=')) == name; }));
-    if (setting != name) variables.push_back({Need::Variable, setting, "", finding.summary});
-    fix = {setting == name ? format("Take {} out of the container's variables, or the image's.", name)
-                           : format("Give the container the variable {}.", setting)};
+    const std::string setting = format("{}={}", name, value.value_or(""));
+    if (value) variables.push_back({Need::Variable, setting, "", finding.summary});
+    fix = {value ? format("Give the container the variable {}.", setting)
+                 : format("Take {} out of the container's variables, or the image's.", name)};
   }
   for (const RunFlag& flag : flags) finding.evidence.push_back(flag.where());
   return {std::move(finding), flags};
@@ -58,20 +60,18 @@ FlagFault as_flag_changes(const Reviewer& reviewer, Finding finding, std::vector
 
 // The doctor's own rules judge the container that the flags would make.
 void review_nodes(Reviewer& reviewer) {
-  static const Strings kOfTheFlags =
-      words("device-not-passed container-group-missing container-gid-unmapped device-root-only");
+  static constexpr FindingId kOfTheFlags[] = {id::kDeviceNotPassed, id::kContainerGroupMissing,
+                                              id::kContainerGidUnmapped, id::kDeviceRootOnly};
   // What a broken flag was meant to give is not missing a second time.
   const bool broken_flag = std::ranges::any_of(
-      reviewer.passed.faults, [](const FlagFault& fault) { return fault.finding.id != "device-number-stale"; });
+      reviewer.passed.faults, [](const FlagFault& fault) { return fault.finding.id != id::kDeviceNumberStale; });
   const bool only_video = reviewer.request.profiles == std::vector{Profile::Video};
   std::erase_if(reviewer.inside.nodes,
                 [&](const Node& node) { return only_video && node.kind == NodeKind::Kfd && !node.present; });
   for (Finding& finding : apply_rules(reviewer.inside)) {
-    const bool follows = broken_flag && finding.id == "device-not-passed";
+    const bool follows = broken_flag && finding.id == id::kDeviceNotPassed;
     if (finding.severity == Severity::Info || follows || !has(kOfTheFlags, finding.id)) continue;
-    std::erase_if(finding.evidence,
-                  [](const std::string& row) { return row.starts_with("open(") || row.starts_with("sysfs"); });
-    for (std::string& row : finding.evidence) row = replace_all(row, " does not exist", " is not among its devices");
+
     reviewer.faults.push_back({std::move(finding)});
   }
 }
@@ -88,14 +88,13 @@ std::vector<PlanEntry> review_variables(Reviewer& reviewer) {
   }
   std::vector<PlanEntry> variables;
   for (Finding& finding : apply_rules(meant)) {
-    const Page* page = find_page(finding.id);
-    if (finding.severity == Severity::Info || page == nullptr || page->area != Area::Environment) continue;
+    if (finding.severity == Severity::Info || traits_of(finding.id).area != Area::Environment) continue;
     reviewer.faults.push_back(as_flag_changes(reviewer, std::move(finding), variables));
   }
   return variables;
 }
 
-// Flags that do no harm alone, but stand in the way of those that are needed.
+// Flags that do no harm alone, but stand in the way of the needed flags.
 RunFlags flags_in_the_way(const Reviewer& reviewer) {
   const LaunchPlan& plan = reviewer.plan;
   const bool keeps = !plan.values(Need::KeepGroups).empty();
@@ -115,7 +114,7 @@ void name_planned_flags(Review& review) {
   const LaunchPlan& added = review.added;
   const std::string flags = shell_join(typed_words(flags_of(added)));
   for (Finding& finding : review.findings) {
-    const auto generic = std::ranges::find(finding.fix, Strings{"gpuready", "args"}, &Fix::command);
+    const auto generic = std::ranges::find(finding.fix, true, &Fix::prints_planned_flags);
     if (generic == finding.fix.end()) continue;
     if (generic != finding.fix.begin()) {
       finding.fix.erase(generic);

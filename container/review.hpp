@@ -17,7 +17,7 @@ struct Review {
   [[nodiscard]] RunLine corrected(RunLine line) const;
 };
 
-// It fails only for a wrong selector. Where nothing is found, there is no correction.
+// A review fails only for a wrong selector. Where nothing is found, there is no correction.
 Result<Review> review_launch(const Snapshot& host, const Engine& engine, const RunLine& line, const ImageView& image,
                              const PlanRequest& request);
 

@@ -1,5 +1,6 @@
 #include "container/reviewer.hpp"
 #include "queries/permissions.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/engines.hpp"
 #include "rules/container/launch.hpp"
 
@@ -18,7 +19,7 @@ Fix numeric_group_fix(const Reviewer& reviewer) {
 }
 
 void unknown_group(Reviewer& reviewer, const RunFlag& flag, std::string summary, Severity severity) {
-  Finding finding{.id = "container-group-unknown",
+  Finding finding{.id = id::kContainerGroupUnknown,
                   .severity = severity,
                   .summary = std::move(summary),
                   .evidence = {flag.where()},
@@ -129,7 +130,7 @@ void review_user_switch(Reviewer& reviewer) {
     if (mode_allows(node, user) || groups_with_access(node).empty()) continue;
     const bool certain = step->certain && reviewer.image.unknown.empty();
     reviewer.faults.push_back(
-        {{.id = "entrypoint-drops-groups",
+        {{.id = id::kEntrypointDropsGroups,
           .severity = certain ? Severity::Error : Severity::Warning,
           .gpus = node.gpus,
           .summary = format("The container's start switches to the user {}, which discards --group-add. The image does "

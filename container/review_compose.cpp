@@ -4,6 +4,7 @@
 #include "container/passed_devices.hpp"
 #include "docker/compose_service.hpp"
 #include "docker/formats.hpp"
+#include "rules/causes.hpp"
 
 namespace gpuready {
 namespace {
@@ -47,7 +48,7 @@ Result<ServiceLines> services_to_review(const ComposeProject& project, const Str
 }
 
 Finding no_service_has_a_gpu(const ComposeProject& project) {
-  return {.id = "device-not-passed",
+  return {.id = id::kDeviceNotPassed,
           .summary = "No service is given a GPU.",
           .evidence = {format("{} has no GPU among its devices, and requests none", listed(project.files))},
           .fix = {{"Name the service that needs one with --service, and it is corrected. Or add these lines to it.",
@@ -69,10 +70,11 @@ Result<ComposeReview> review_compose(const Snapshot& host, const Engine& engine,
     whole.reviewed.push_back(name);
     append(whole.unchecked, review->unchecked);
     for (Finding& finding : review->findings) {
-      const bool of_all = is_host_fault(finding) || finding.id.starts_with("engine-");
+      const bool of_all =
+          is_host_fault(finding) || finding.id == id::kEngineRemote || finding.id == id::kEngineNeedsCrun;
       if (of_all && has(said, finding.summary)) continue;
       said.push_back(finding.summary);
-      if (!of_all) finding.summary = format("Service {}: {}", name, finding.summary);
+      if (!of_all) finding.service = name;
       whole.findings.push_back(std::move(finding));
     }
     if (!review->changes()) continue;

@@ -1,5 +1,6 @@
 #include "container/reviewer.hpp"
 #include "docker/flags.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/engines.hpp"
 
 namespace gpuready {
@@ -23,7 +24,7 @@ void advise_on(Reviewer& reviewer, Finding finding, const RunFlags& flags) {
 void review_privileges(Reviewer& reviewer) {
   if (reviewer.line.enabled("privileged")) {
     advise_on(reviewer,
-              {.id = "container-overprivileged",
+              {.id = id::kContainerOverprivileged,
                .severity = Severity::Warning,
                .summary = "The container is privileged, which gives it every device of the host, disks included. "
                           "The GPU does not need that.",
@@ -37,7 +38,7 @@ void review_privileges(Reviewer& reviewer) {
     return !debugs && replace_all(value, ":", "=") == "seccomp=unconfined";
   }));
   advise_on(reviewer,
-            {.id = "container-overprivileged",
+            {.id = id::kContainerOverprivileged,
              .severity = Severity::Info,
              .summary = format("Computing on the GPU does not need {}.", shell_join(typed_words(needless))),
              .fix = {{"Keep it if something else does. --profile hpc adds what NUMA placement needs, and --profile "
@@ -49,7 +50,7 @@ void review_podman_conflicts(Reviewer& reviewer) {
   const RunLine& line = reviewer.line;
   if (line.value("ipc") == "host") {
     add_flag_fault(reviewer,
-                   {.id = "container-flags-conflict",
+                   {.id = id::kContainerFlagsConflict,
                     .summary = "Podman refuses --shm-size beside --ipc=host.",
                     .fix = {{"Leave out --shm-size: the container has the host's shared memory."}}},
                    reviewer.flags_where("shm-size", any_value));
@@ -61,7 +62,7 @@ void review_podman_conflicts(Reviewer& reviewer) {
       "group-add", [&](const std::string& group) { return (group == "keep-groups") != reviewer.engine.rootless; });
   if (groups.size() > 1) {
     add_flag_fault(reviewer,
-                   {.id = "container-flags-conflict",
+                   {.id = id::kContainerFlagsConflict,
                     .summary = "Podman refuses keep-groups beside another --group-add.",
                     .fix = {{format("Leave out {}.", shell_join(typed_words(useless)))}}},
                    useless);
@@ -76,7 +77,7 @@ void review_selinux(Reviewer& reviewer) {
       !has(beside_own_flags(reviewer.plan, reviewer.line).values(Need::SecurityOption), "label=disable");
   if (!needed || settled || reviewer.passed.nodes.empty()) return;
   reviewer.faults.push_back(
-      {{.id = "device-lsm-denied",
+      {{.id = id::kDeviceLsmDenied,
         .severity = reviewer.engine.rootless ? Severity::Error : Severity::Warning,
         .summary = "SELinux's policy does not let containers open and map these GPU nodes.",
         .evidence = {"SELinux is enforcing, and the engine labels containers", "container_use_devices is off"},

@@ -17,7 +17,7 @@ struct ImageRequest {
 
 // The error says why no container could be started.
 Result<Snapshot> snapshot_of_image(const ImageRequest& request, const Progress& progress = {});
-// The same, with exactly these flags, but for those that would disturb a copy that already runs.
+// A snapshot with exactly these flags, less any that would disturb a copy that already runs.
 Result<Snapshot> snapshot_of_launch(const Snapshot& host, const Engine& engine, const RunLine& line,
                                     const ImageRequest& request, const Progress& progress);
 

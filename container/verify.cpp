@@ -4,6 +4,7 @@
 #include "container/review.hpp"
 #include "docker/flags.hpp"
 #include "probe/probe.hpp"
+#include "rules/causes.hpp"
 #include "rules/container/engines.hpp"
 
 namespace gpuready {
@@ -32,8 +33,8 @@ Findings causes_on_the_host(const Findings& obstacles, const ProbeRequest& probe
 // Seen from inside, an obstacle outside is only a denied or absent node.
 Findings with_outer_causes(Findings inner, const Findings& causes) {
   const auto is_symptom = [](const Finding& finding) {
-    const Page* page = find_page(finding.id);
-    return finding.severity == Severity::Error && page != nullptr && page->area <= Area::Container;
+    return finding.severity == Severity::Error &&
+           has(std::array{Area::Driver, Area::Health, Area::Access, Area::Container}, traits_of(finding.id).area);
   };
   if (!causes.empty() && std::erase_if(inner, is_symptom) > 0) append(inner, causes);
   return inner;
@@ -41,7 +42,7 @@ Findings with_outer_causes(Findings inner, const Findings& causes) {
 
 // What a visit cannot show, since it replaces the entrypoint and ends at once.
 bool is_hidden_from_a_visit(const Finding& finding) {
-  return has(words("entrypoint-drops-groups container-overprivileged reload-revokes-gpu"), finding.id);
+  return has(FindingIds{id::kEntrypointDropsGroups, id::kContainerOverprivileged, id::kReloadRevokesGpu}, finding.id);
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace gpuready {
 struct Verification {
   Report report;
   Strings command;         // Empty if no flags would work.
-  bool corrected = false;  // It is not the command that was tried.
+  bool corrected = false;  // The plan's command differs from the one that was tried.
   Strings notes;
-  bool started = true;  // Otherwise the report's facts are the host's.
+  bool started = true;  // If no container started, the report's facts are the host's.
 };
 
 // A container that does not start is a finding where the cause can be named, and otherwise the engine's error.

@@ -6,6 +6,7 @@
 #include "daemon/service_client.hpp"
 #include "daemon/state_store.hpp"
 #include "probe/probe.hpp"
+#include "rules/causes.hpp"
 #include "rules/health/unexamined.hpp"
 
 namespace gpuready {
@@ -21,9 +22,9 @@ CheckResult result_of(const Health& health) {
     const CheckStatus status = health.ids.empty() && !health.drain ? CheckStatus::Unknown : CheckStatus::Critical;
     return {status, health.summary.empty() ? text : format("{}: {}", text, health.summary), health};
   }
-  if (has(health.warnings, kStateUnreadableId)) {
-    return {CheckStatus::Unknown, format("{}: earlier faults cannot be read from state.json", kStateUnreadableId),
-            health};
+  if (has(health.warnings, name_of(id::kStateUnreadable))) {
+    return {CheckStatus::Unknown,
+            format("{}: earlier faults cannot be read from state.json", name_of(id::kStateUnreadable)), health};
   }
   if (!health.warnings.empty())
     return {CheckStatus::Warning, "no fault was seen, but see " + listed(health.warnings), health};
@@ -36,7 +37,7 @@ void keep_faults(const Report& report, uint64_t probed_at, const ServiceSettings
   const Snapshot& machine = report.snapshot;
   HealthState state = machine.state;
   remember(machine, report.faults, probed_at, state);
-  const bool record_is_unread = std::ranges::count(report.findings, kStateUnreadableId, &Finding::id) > 0;
+  const bool record_is_unread = std::ranges::count(report.findings, id::kStateUnreadable, &Finding::id) > 0;
   if (record_is_unread || same_state({state.faults}, {machine.state.faults})) return;
   if (const auto folder = writable_state_folder(settings.state_dir)) {
     static_cast<void>(save_state_as_owner(*folder, machine.system.boot_id.text, state));
@@ -54,7 +55,7 @@ Result<CheckResult> check_quickly(const ServiceSettings& settings, Instant deadl
   const Unread unread = find_unread(*machine);
   Examination examination{.kernel_tried = true, .in_image = settings.uses_an_image(), .stale_after = Seconds(1)};
   Policy policy = settings.policy();
-  if (!settings.image.empty()) policy.require_runtimes.clear();  // They are in the image, not here.
+  if (!settings.image.empty()) policy.require_runtimes.clear();  // The runtimes are in the image, not here.
   judge_into(examination, std::move(*machine), policy);
   if (examination.report) keep_faults(*examination.report, probed_at, settings);
   const Health health = assess(examination, {}, examination.whole_at);

@@ -11,7 +11,7 @@ enum class CheckStatus : uint8_t { Ok, Warning, Critical, Unknown };
 struct CheckResult {
   CheckStatus status = CheckStatus::Unknown;
   std::string text;
-  Health health;             // That it rests on.
+  Health health;             // The health that the result rests on.
   bool provisional = false;  // A service is there and has no answer yet, so nothing should be resumed on this.
 };
 

@@ -39,7 +39,7 @@ Health findings_on(const Examination& examination, const Report& report, const S
   }
   for (const Finding& fault : fold(std::move(faults))) {
     if (health.ids.empty()) health.summary = fault.summary;
-    add_once(health.ids, fault.id);
+    add_once(health.ids, name_of(fault.id));
     health.drain = health.drain || would_fail_jobs(fault, report.snapshot, examination.in_image);
   }
   health.lacks_gpus = examination.report && lacks_gpus_or_driver(report.snapshot);
@@ -50,7 +50,7 @@ Health findings_on(const Examination& examination, const Report& report, const S
   for (const Finding& finding : report.findings) {
     if (finding.severity == Severity::Info || !concerns_any(finding, gpus)) continue;
     if (finding.severity == Severity::Error) health.verdict = Verdict::NotReady;
-    if (!has(health.ids, finding.id)) add_once(health.warnings, finding.id);
+    if (!has(health.ids, name_of(finding.id))) add_once(health.warnings, name_of(finding.id));
   }
   return health;
 }
@@ -104,7 +104,7 @@ Unread find_unread(const Snapshot& machine) {
 
 void take_as_host(Snapshot& machine) {
   machine.system.container = ContainerKind::None;
-  machine.install.repositories.clear();  // They are the image's, and need not suit the host's release.
+  machine.install.repositories.clear();  // The repositories are the image's, and need not suit the host's release.
 }
 
 bool concerns(const Finding& finding, const std::string& gpu) { return finding.gpus.empty() || has(finding.gpus, gpu); }

@@ -12,8 +12,8 @@ using Seconds = std::chrono::duration<double>;
 // What a probe could not read of the GPUs in time. A read that is stuck in the driver is how a dead GPU often shows.
 struct Unread {
   std::string why;         // Empty if the probe is whole.
-  Strings gpus;            // Those that it concerns.
-  bool in_driver = false;  // It is known to be a GPU's own file that is stuck.
+  Strings gpus;            // The GPUs whose facts are missing.
+  bool in_driver = false;  // A GPU's own file is what is stuck.
 
   explicit operator bool() const { return !why.empty(); }
 };
@@ -24,7 +24,7 @@ struct Examination {
   std::optional<Report> report;
   Findings faults;             // The report's, or the last ones while their evidence cannot be read.
   bool verified = false;       // A kernel has passed on each usable GPU.
-  bool accounted_for = false;  // The same, but for the excused.
+  bool accounted_for = false;  // As `verified`, leaving out the excused GPUs.
   bool kernel_tried = false;   // The first kernel has ended, or had no GPU to run on.
   bool require_kernel = false;
   bool in_image = false;  // The runtime is an image's, and not the host's.
@@ -34,7 +34,7 @@ struct Examination {
   Unread unread;
   int unread_in_a_row = 0;
   Strings deferred;
-  Strings excused;  // Those of them on which a kernel passed earlier in this boot.
+  Strings excused;  // The deferred GPUs on which a kernel passed earlier in this boot.
   std::map<std::string, int64_t> last_pass;
   std::vector<ServiceEvent> events;
   HealthStatus recorded_status = HealthStatus::Starting;  // The last that the events tell of.
@@ -44,7 +44,7 @@ struct Examination {
 
 // Sets `report`, `faults` and `verified`.
 void judge_into(Examination& examination, Snapshot machine, const Policy& policy);
-// Then sets `deferred`, `excused` and `accounted_for`.
+// Sets `deferred`, `excused` and `accounted_for`.
 void defer(Examination& examination, Strings gpus, const Policy& policy);
 
 // For a pod with the host's /dev and /sys, where a missing node is a fault and not a GPU that was withheld.
@@ -58,7 +58,7 @@ std::vector<Gpu> known_gpus(const Snapshot& machine);
 // Of these GPUs, or with none, of the machine.
 Health assess(const Examination& examination, const Strings& gpus, Instant now);
 
-// It points into the examination.
+// The status points into the examination.
 ServiceStatus status_of(const Examination& examination, Instant now);
 
 }  // namespace gpuready

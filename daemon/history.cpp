@@ -5,6 +5,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "queries/log_events.hpp"
 
 namespace gpuready {
 namespace {
@@ -24,7 +25,7 @@ void compare_gpus(const Snapshot& from, const Snapshot& to, ServiceEventKind kin
 }
 
 void compare_logs(const KernelLog& before, const KernelLog& after, ServiceEvents& events) {
-  for (const LogEvent& record : after.events) {
+  for (const LogEvent& record : log_events(after)) {
     if (record.sequence <= before.last_sequence || record.kind == EventKind::Started) continue;
     const bool harmless = record.kind == EventKind::Notice || record.kind == EventKind::ApplicationFault ||
                           record.kind == EventKind::ResetSucceeded;
@@ -50,7 +51,7 @@ void compare_findings(const Findings& from, const Findings& to, ServiceEventKind
     if (known) continue;
     events.push_back({.kind = kind,
                       .severity = kind == ServiceEventKind::Raised ? finding.severity : Severity::Info,
-                      .id = finding.id,
+                      .id = name_of(finding.id),
                       .gpus = gpus,
                       .text = finding.summary});
   }

@@ -1,6 +1,7 @@
 #include "daemon/kernel_schedule.hpp"
 
 #include "queries/load.hpp"
+#include "queries/log_events.hpp"
 #include "rules/smoke/rows.hpp"
 #include "rules/state/state.hpp"
 #include "rules/topic.hpp"
@@ -10,8 +11,8 @@ namespace {
 
 // Whether the kernel's own result decides this finding.
 bool ends_with_a_pass(const Finding& finding) {
-  const Page* page = find_page(finding.id);
-  return finding.id == "gpu-hang" || (page != nullptr && (page->area == Area::Smoke || page->area == Area::Icd));
+  const Area area = traits_of(finding.id).area;
+  return finding.id == id::kGpuHang || area == Area::Smoke || area == Area::Icd;
 }
 
 // Not by the count of processes, which may still include the worker that has just failed.
@@ -33,7 +34,7 @@ bool found_no_room(const Snapshot& machine, const SmokeResult& row) {
 }
 
 bool hung_since(const Snapshot& machine, const Gpu& gpu, std::optional<uint64_t> position) {
-  return std::ranges::any_of(machine.kernel_log.events, [&](const LogEvent& event) {
+  return std::ranges::any_of(log_events(machine.kernel_log), [&](const LogEvent& event) {
     return is_soft_event(event) && event.sequence > position && (event.card.empty() || event.card == gpu.card());
   });
 }
@@ -64,9 +65,9 @@ std::string KernelSchedule::circumstances_of(const Examination& examination, con
   const Snapshot& machine = examination.report->snapshot;
   Strings parts;
   for (const Finding& fault : examination.faults) {
-    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault)) parts.push_back(fault.id);
+    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault)) parts.push_back(name_of(fault.id));
   }
-  for (const LogEvent& event : machine.kernel_log.events) {
+  for (const LogEvent& event : log_events(machine.kernel_log)) {
     const bool upset = is_soft_event(event) || event.kind == EventKind::ResetSucceeded;
     if (upset && (event.card.empty() || event.card == gpu.card())) parts.push_back(std::to_string(event.sequence));
   }

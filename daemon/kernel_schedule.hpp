@@ -44,7 +44,7 @@ class KernelSchedule {
     Instant began;
     std::string circumstances;  // When these change, the result may be another.
     std::optional<uint64_t> passed_after;
-    bool crowded_out = false;  // It found the GPU full or taken.
+    bool crowded_out = false;  // The kernel found the GPU full or taken.
     bool left_stuck = false;
   };
 

@@ -41,7 +41,7 @@ std::string feature_labels(const Snapshot& machine, const Health& health) {
   // Jobs go to a discrete GPU where there is one, so that is the one to describe.
   const auto main = std::ranges::min_element(gpus, {}, &Gpu::integrated);
   if (main != gpus.end()) {
-    labels.insert({{"vendor", (*main)->vendor}, {"target", (*main)->target}, {"name", (*main)->name}});
+    labels.insert({{"vendor", name_of((*main)->vendor)}, {"target", (*main)->target}, {"name", (*main)->name}});
     for (const KernelModule& module : machine.drivers.loaded) {
       if (module.name == (*main)->driver) labels["driver-version"] = module.version;
     }

@@ -1,6 +1,7 @@
 #include "daemon/messages.hpp"
 
 #include "model/json_codec.hpp"
+#include "rules/causes.hpp"
 #include "rules/health/unexamined.hpp"
 
 namespace gpuready {
@@ -46,7 +47,7 @@ std::optional<bool> wants_taint(const Health& health) {
   if (health.lacks_gpus) return false;
   if (health.drain) return true;
   const bool has_no_fault = health.healthy || health.status == HealthStatus::Unverified;
-  return has_no_fault && !has(health.warnings, kStateUnreadableId) ? std::optional(false) : std::nullopt;
+  return has_no_fault && !has(health.warnings, name_of(id::kStateUnreadable)) ? std::optional(false) : std::nullopt;
 }
 
 std::string taints_patch(const Json& node, const Health& health) {

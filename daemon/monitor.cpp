@@ -22,7 +22,7 @@ Seconds stale_after(const ServiceSettings& settings) {
   return Seconds(2 * settings.interval + 1) + settings.probe.timeout();
 }
 
-// Each is killed at its deadline, but may stay in the driver until a reboot. They must not fill the process table.
+// A killed probe may stay in the driver until a reboot. Such probes must not fill the process table.
 size_t count_stuck_probes() {
   reap_abandoned_children();
   return words(read_file("/proc/thread-self/children").value_or("")).size();

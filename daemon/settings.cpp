@@ -1,5 +1,6 @@
 #include "daemon/settings.hpp"
 
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
 
@@ -60,8 +61,9 @@ Result<std::string> read_token_file(const std::string& path) {
   return text ? parse_token(*text, "--token-file " + path) : Error{"--token-file: " + text.error().message};
 }
 
-Result<std::vector<SettingLine>> parse_settings_file(std::string_view text) {
-  if (text.find('\0') != std::string_view::npos) return Error{"this is not UTF-8 text; is it saved as UTF-16?"};
+Result<std::vector<SettingLine>> parse_settings_file(std::string_view bytes) {
+  const std::string text = as_utf8(bytes);
+  if (text.find('\0') != std::string::npos) return Error{"this is a binary file, not text"};
   std::vector<SettingLine> settings;
   size_t number = 0;
   for (const std::string& written : lines(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"))) {

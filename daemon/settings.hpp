@@ -63,6 +63,6 @@ struct SettingLine {
 };
 
 // NAME = VALUE lines and # comments. A name may be spelt as its flag or as its variable; alone, it means yes.
-Result<std::vector<SettingLine>> parse_settings_file(std::string_view text);
+Result<std::vector<SettingLine>> parse_settings_file(std::string_view bytes);
 
 }  // namespace gpuready

@@ -52,10 +52,10 @@ std::string own_node_name() {
 // A fault ends only by the kind of proof that raised it: a kernel's by a kernel, and a logged one with the log open.
 bool proves_recovery(const CheckResult& result, const std::string& reason) {
   if (!result.health.healthy || result.status == CheckStatus::Unknown || result.provisional) return false;
-  return std::ranges::none_of(words(replace_all(reason, ",", " ")), [&](const std::string& id) {
-    const Page* page = find_page(id);
-    if (page != nullptr && page->area == Area::Smoke) return !result.health.verified;
-    return page != nullptr && page->area == Area::Health && has(result.health.warnings, kUnexaminedId);
+  return std::ranges::none_of(words(replace_all(reason, ",", " ")), [&](const std::string& word) {
+    const Area area = traits_of(FindingId(word)).area;
+    if (area == Area::Smoke) return !result.health.verified;
+    return area == Area::Health && has(result.health.warnings, name_of(id::kGpuUnexamined));
   });
 }
 
@@ -82,7 +82,7 @@ Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds ti
 Result<std::string> update_slurm_node(const SlurmNode& node, const CheckResult& result,
                                       std::chrono::milliseconds timeout) {
   Strings arguments = {"update", "NodeName=" + node.name};
-  const bool bad = result.health.drain || (node.offers_gpus && has(result.health.ids, "gpu-not-found"));
+  const bool bad = result.health.drain || (node.offers_gpus && has(result.health.ids, name_of(id::kGpuNotFound)));
   if (node.drained && !node.drained_by_us()) return std::string("the node is out of service for another reason");
   if (bad) {
     // The ids and GPUs, without the summary: its figures change, and each new reason is a row of accounting.

@@ -14,6 +14,7 @@
 #include "checkup/folding.hpp"
 #include "model/state_json.hpp"
 #include "probe/state_file.hpp"
+#include "queries/log_events.hpp"
 #include "queries/state_merge.hpp"
 #include "rules/state/state.hpp"
 #include "rules/topic.hpp"
@@ -55,12 +56,12 @@ bool stands(const Snapshot& machine, const RememberedFault& remembered, const Fi
 Findings lasting_among(Findings faults) {
   Findings lasting;
   std::erase_if(faults, [&](const Finding& fault) {
-    const bool is_logged = is_hard_fault(fault.id) || fault.id == "gpu-hang";
+    const bool is_logged = traits_of(fault.id).lasts != Lasts::WhileSeen && !is_kernels_fault(fault);
     if (is_logged) lasting.push_back(fault);
     return is_logged;
   });
   for (const Finding& fault : fold(std::move(faults))) {
-    if (is_kernels_fault(fault) && fault.id.starts_with("smoke-")) lasting.push_back(fault);
+    if (is_soft_fault(fault)) lasting.push_back(fault);
   }
   return lasting;
 }
@@ -122,7 +123,7 @@ void remember(const Snapshot& machine, const Findings& faults, uint64_t noticed_
   HealthState found;
   for (const RememberedFault& fault : state.faults) {
     if (is_disproved(machine, fault) && !stands(machine, fault, faults)) {
-      state.cards[fault.card()].ended_at[fault.finding.id] = noticed_at;
+      state.cards[fault.card()].ended_at[name_of(fault.finding.id)] = noticed_at;
     }
   }
   for (const Finding& finding : lasting_among(faults)) {
@@ -138,7 +139,7 @@ void remember_passes(const Snapshot& machine, const Strings& gpus, std::optional
   for (const Gpu& gpu : machine.gpus) {
     if (has(gpus, gpu.id)) state.cards[gpu.card()].has_passed = true;
   }
-  for (const LogEvent& event : machine.kernel_log.events) {
+  for (const LogEvent& event : log_events(machine.kernel_log)) {
     if (!is_soft_event(event) || event.sequence > log_position) continue;
     const bool all_passed = std::ranges::all_of(machine.bound_gpus(event.vendor), [&](const Gpu* gpu) {
       return has(gpus, gpu->id) || (!event.card.empty() && event.card != gpu->card());

@@ -11,7 +11,7 @@ Result<std::string> writable_state_folder(const std::string& chosen);
 // Merges `more` into the folder's file, under a lock. A damaged file is kept under another name.
 Status save_state(const std::string& folder, const std::string& boot_id, const HealthState& more);
 
-// The same for root in a folder of the service's account, which could have put a link there.
+// Saves for root in a folder of the service's account, which could have put a link there.
 Status save_state_as_owner(const std::string& folder, const std::string& boot_id, const HealthState& more);
 
 // The card under which this GPU's faults are kept. A GPU that is gone stands for its own.
@@ -19,7 +19,7 @@ std::string card_with(const Snapshot& machine, const std::string& id);
 
 bool same_state(const HealthState& left, const HealthState& right);
 
-// Records the cards that are bound, those of these faults that can outlast their evidence, and those that have ended.
+// Records the cards that are bound, the faults that can outlast their evidence, and the faults that have ended.
 void remember(const Snapshot& machine, const Findings& faults, uint64_t noticed_at, HealthState& state);
 
 // Ends the hangs that were logged up to `log_position` on these GPUs, where a kernel has passed since.

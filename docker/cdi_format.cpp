@@ -30,10 +30,10 @@ Document cdi_device(const std::string& name, const LaunchPlan& plan, const Strin
   return device;
 }
 
-Document common_edits(const LaunchPlan& plan, const std::string& vendor, bool with_groups) {
+Document common_edits(const LaunchPlan& plan, Vendor vendor, bool with_groups) {
   Document edits;
   for (const PlanEntry& entry : plan.entries) {
-    if (!entry.vendor.empty() && entry.vendor != vendor) continue;
+    if (entry.vendor != Vendor::None && entry.vendor != vendor) continue;
     if (entry.need == Need::Variable) edits.at("env").add(Document::of(entry.value));
     if (entry.need == Need::Group && with_groups) edits.at("additionalGids").add(Document::literal(entry.value));
     if (entry.need != Need::Mount) continue;
@@ -47,16 +47,18 @@ Document common_edits(const LaunchPlan& plan, const std::string& vendor, bool wi
 
 std::string cdi_text(const LaunchPlan& plan, const FormatOptions& options, Strings& notes) {
   const auto discrete = std::ranges::find(plan.gpus, false, &Gpu::integrated);
-  std::string vendor = plan.gpus.empty() ? "" : (discrete == plan.gpus.end() ? plan.gpus.front() : *discrete).vendor;
+  Vendor vendor =
+      plan.gpus.empty() ? Vendor::None : (discrete == plan.gpus.end() ? plan.gpus.front() : *discrete).vendor;
   const Document edits = common_edits(plan, vendor, options.cdi_groups);
   const bool in_wsl = std::ranges::find(plan.nodes, NodeKind::Dxg, &Node::kind) != plan.nodes.end();
   Document root;
   root.set("cdiVersion", edits["additionalGids"].is_null() ? "0.5.0" : "0.7.0");
-  root.set("kind", format("{}.com/gpu", vendor.empty() ? (in_wsl ? "microsoft" : "unknown") : vendor));
+  root.set("kind", format("{}.com/gpu", vendor == Vendor::None ? (in_wsl ? "microsoft" : "unknown") : name_of(vendor)));
   Strings ids;
   for (const Gpu& gpu : plan.gpus) {
     if (gpu.vendor != vendor) {
-      add_once(notes, format("a CDI spec is for one vendor; write another for the {} GPU with --gpus", gpu.vendor));
+      add_once(notes,
+               format("a CDI spec is for one vendor; write another for the {} GPU with --gpus", name_of(gpu.vendor)));
       continue;
     }
     ids.push_back(gpu.id);

@@ -13,7 +13,7 @@ std::chrono::milliseconds engine_timeout();
 
 ChildResult call_engine(const Engine& engine, const Strings& arguments,
                         std::chrono::milliseconds timeout = engine_timeout(), const std::string& input = "");
-// The same for a call that may last, which an interruption ends. See HeldInterruption.
+// Runs a call that may last, which an interruption ends. See HeldInterruption.
 ChildResult wait_on_engine(const Engine& engine, const Strings& arguments, std::chrono::milliseconds timeout,
                            const std::string& input);
 // What the client said when it failed, on one line and without its advice to read the help.
@@ -26,7 +26,7 @@ struct ImageSettings {
   Strings environment;
 };
 
-// None of these pulls an image.
+// No query below pulls an image.
 Result<bool> has_image(const Engine& engine, const std::string& image);
 Result<ImageSettings> inspect_image(const Engine& engine, const std::string& image);
 // Each file's text, which is empty if the image lacks it. A container is made to copy from, and is never started.

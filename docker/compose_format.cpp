@@ -46,7 +46,7 @@ void add_to_compose_service(const PlanEntry& entry, Document& service) {
   } else if (entry.need == Need::Mount) {
     Document& volume = service.at("volumes").add({}).set("type", "bind").set("source", compose_literal(entry.value));
     volume.set("target", compose_literal(entry.target)).set("read_only", Document::literal("true"));
-    // This also makes Compose use the engine's mount API, which takes a colon in a path.
+    // The setting also makes Compose use the engine's mount API, which takes a colon in a path.
     volume.at("bind").set("create_host_path", Document::literal("false"));
   } else if (entry.need == Need::ToolkitGpus) {
     reserve_nvidia_gpus(service, entry.value);

@@ -17,7 +17,7 @@ const StringMap kListSettings = {{"devices", "device"},
                                  {"security_opt", "security-opt"},
                                  {"volumes", "volume"},
                                  {"device_cgroup_rules", "device-cgroup-rule"}};
-// These are lists of NAME=value, or mappings.
+// Settings that are lists of NAME=value, or mappings.
 const StringMap kNamedSettings = {{"environment", "env"}, {"annotations", "annotation"}, {"ulimits", "ulimit"}};
 
 std::string setting_text(const Document& item) {

@@ -4,7 +4,7 @@
 namespace gpuready {
 namespace {
 
-// It edits /etc/group itself, since images differ in whether they have groupadd, addgroup or neither.
+// The script edits /etc/group itself, since images differ in whether they have groupadd, addgroup or neither.
 constexpr std::string_view kJoinGroups = R"(ARG GPU_USERS
 RUN set -e; \
     users="${GPU_USERS:-$(awk -F: '$3 >= 1000 && $3 < 65534 { print $1 }' /etc/passwd)}"; \

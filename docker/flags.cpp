@@ -54,7 +54,7 @@ bool decides_shared_memory(const RunLine& own) {
 bool is_settled_by(const RunLine& own, const PlanEntry& entry) {
   const Strings groups = own.values("group-add");
   // The toolkit brings its own nodes and libraries, and a second copy of one stops the start.
-  if (entry.vendor == "nvidia" && entry.need != Need::Group && asks_for_nvidia(own)) return true;
+  if (entry.vendor == Vendor::Nvidia && entry.need != Need::Group && asks_for_nvidia(own)) return true;
   switch (entry.need) {
     case Need::Device:
       return passes_device(own, entry.value);

@@ -18,7 +18,7 @@ Document obstacle_document(const Finding& obstacle) {
   Document fixes = Document::list();
   for (const Fix& fix : obstacle.fix) fixes.add({}).set("text", fix.text).set("command", Document::list(fix.command));
   Document made;
-  made.set("id", obstacle.id).set("severity", name_of(obstacle.severity)).set("summary", obstacle.summary);
+  made.set("id", name_of(obstacle.id)).set("severity", name_of(obstacle.severity)).set("summary", obstacle.summary);
   return made.set("evidence", Document::list(obstacle.evidence)).set("fix", fixes);
 }
 

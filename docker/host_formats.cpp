@@ -26,8 +26,8 @@ Strings apptainer_bind(const std::string& source, const std::string& target) {
 }
 
 std::string gres_flags(const Gpu& gpu) {
-  if (gpu.vendor == "amd" || gpu.vendor == "intel") return gpu.vendor + "_gpu_env";
-  return gpu.vendor == "nvidia" ? "nvidia_gpu_env" : "no_gpu_env";
+  if (gpu.vendor == Vendor::Amd || gpu.vendor == Vendor::Intel) return name_of(gpu.vendor) + "_gpu_env";
+  return gpu.vendor == Vendor::Nvidia ? "nvidia_gpu_env" : "no_gpu_env";
 }
 
 bool is_gres_word(const std::string& text) {

@@ -6,8 +6,8 @@ namespace {
 
 // What each vendor's device plugin offers; empty if there is no plugin.
 std::string plugin_resource(const Gpu& gpu) {
-  if (gpu.vendor == "amd" || gpu.vendor == "nvidia") return gpu.vendor + ".com/gpu";
-  return gpu.vendor == "intel" ? "gpu.intel.com/" + gpu.driver : "";
+  if (gpu.vendor == Vendor::Amd || gpu.vendor == Vendor::Nvidia) return name_of(gpu.vendor) + ".com/gpu";
+  return gpu.vendor == Vendor::Intel ? "gpu.intel.com/" + gpu.driver : "";
 }
 
 void add_to_pod(const PlanEntry& entry, Document& pod, Document& container) {

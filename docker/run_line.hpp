@@ -10,9 +10,9 @@ namespace gpuready {
 struct RunFlag {
   std::string name;  // The long one, without dashes.
   std::string value;
-  Strings typed;           // Its words on a command line.
+  Strings typed;           // The flag's words on a command line.
   std::string origin;      // For one that stands for a setting in a file: "compose.yaml:7: group_add: render".
-  bool clustered = false;  // It was typed in one word with the flag before it, as the t of -it.
+  bool clustered = false;  // Typed in one word with the flag before it, as the t of -it.
 
   // For evidence: the origin, or else the words.
   [[nodiscard]] std::string where() const { return origin.empty() ? shell_join(typed) : origin; }
@@ -47,7 +47,7 @@ struct EngineCommand {
   Strings lead;  // Up to the word "run", and with it.
   EngineKind engine = EngineKind::Docker;
   bool as_root = false;
-  RunFlags engine_flags;  // Those before "run".
+  RunFlags engine_flags;  // The flags before "run".
   RunLine line;
 };
 

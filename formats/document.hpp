@@ -20,7 +20,7 @@ struct Document {
   Kind kind = Kind::Null;
   std::string text;
   std::vector<Document> items;  // Of a list, or of a map in the order of the file.
-  std::string key;              // Its name in the map that holds it.
+  std::string key;              // This value's name in the map that holds it.
   std::string tag;              // YAML's, such as "!reset".
   int line = 0;                 // 0 if unknown.
   int source = 0;               // For a caller that merges several files.
@@ -48,10 +48,11 @@ struct Document {
   void erase(std::string_view name);
 };
 
-// Both take UTF-8, with or without a byte order mark, and UTF-16 with one. An error gives the line and the cause.
+// The readers take any text that as_utf8 does. An error gives the line and the cause.
 Result<Document> read_json_document(std::string_view text);
 // The first document of the text, with aliases and merge keys applied.
 Result<Document> read_yaml_document(std::string_view text);
+Result<Document> read_toml_document(std::string_view text);
 
 std::string write_json_document(const Document& document);
 std::string write_yaml_document(const Document& document);

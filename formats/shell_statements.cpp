@@ -1,6 +1,7 @@
 #include "formats/shell_statements.hpp"
 
 #include <utility>
+#include "base/encoding.hpp"
 
 namespace gpuready {
 namespace {
@@ -132,8 +133,9 @@ class ShellReader {
   std::string_view script_;
   size_t at_ = 0;
   int line_ = 1;
-  Strings closers_;                                      // What ends each open block.
-  std::vector<std::pair<std::string, bool>> documents_;  // Their last lines, and whether tabs may indent those.
+  Strings closers_;  // What ends each open block.
+  std::vector<std::pair<std::string, bool>>
+      documents_;  // Here-documents: the closing word, and whether tabs may indent it.
   bool starts_command_ = true;
   bool awaits_command_ = false;
   bool understood_ = true;
@@ -142,7 +144,7 @@ class ShellReader {
 }  // namespace
 
 std::vector<Statement> shell_statements(std::string_view script) {
-  if (script.starts_with("\xEF\xBB\xBF")) script.remove_prefix(3);
+  script = without_byte_order_mark(script);
   return ShellReader(script).read();
 }
 

@@ -10,8 +10,8 @@ enum class Syntax : uint8_t { Udev, Modprobe, Shell };
 Syntax syntax_of(std::string_view path);
 
 struct Statement {
-  int line = 0;            // Its first, from 1.
-  std::string written;     // Its lines, each trimmed, with newlines between.
+  int line = 0;            // The statement's first line, from 1.
+  std::string written;     // The lines, each trimmed, with newlines between.
   std::string text;        // As its reader joins them.
   bool standalone = true;  // The rest of the file means the same without it.
   bool operator==(const Statement&) const = default;

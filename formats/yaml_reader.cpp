@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/encoding.hpp"
 #include "base/format.hpp"
 #include "formats/document.hpp"
 
@@ -168,10 +169,10 @@ std::string yaml_cause(const YAML::Exception& error, const std::string& written)
 
 Result<Document> read_yaml_document(std::string_view text) {
   if (text.size() > kDocumentSizeLimit) return Error{format("it is larger than {} MiB", kDocumentSizeLimit >> 20)};
-  const bool wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-  if (!wide && contains(text, std::string_view("\0", 1))) return Error{"it is a binary file, not YAML"};
+  const std::string decoded = as_utf8(text);
+  if (contains(decoded, std::string_view("\0", 1))) return Error{"it is a binary file, not YAML"};
   // yaml-cpp does not take a carriage return alone for the end of a line, as YAML does.
-  const std::string unix_text = wide ? std::string(text) : replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  const std::string unix_text = replace_all(replace_all(decoded, "\r\n", "\n"), "\r", "\n");
   if (const auto pasted = pasted_space(unix_text)) return *pasted;
   std::istringstream stream(unix_text);
   TreeBuilder builder;

@@ -7,13 +7,13 @@ namespace {
 
 struct VendorRuntime {
   Api api;
-  std::string_view vendor;
+  Vendor vendor;
   NodeKind node;
 };
 
-constexpr VendorRuntime kVendorRuntimes[] = {{Api::Hip, "amd", NodeKind::Kfd},
-                                             {Api::Cuda, "nvidia", NodeKind::NvidiaControl},
-                                             {Api::LevelZero, "intel", NodeKind::Render}};
+constexpr VendorRuntime kVendorRuntimes[] = {{Api::Hip, Vendor::Amd, NodeKind::Kfd},
+                                             {Api::Cuda, Vendor::Nvidia, NodeKind::NvidiaControl},
+                                             {Api::LevelZero, Vendor::Intel, NodeKind::Render}};
 
 class Planner {
  public:
@@ -31,7 +31,7 @@ class Planner {
  private:
   [[nodiscard]] bool asked_for(Api api) const { return request_.runtimes.empty() || has(request_.runtimes, api); }
 
-  [[nodiscard]] PlannedJob job_for(Api api, const std::string& library, std::string_view vendor) const {
+  [[nodiscard]] PlannedJob job_for(Api api, const std::string& library, Vendor vendor) const {
     const bool all = request_.gpus.empty();
     PlannedJob planned{.job = {.runtime = api, .libraries = {library}, .other_gpus = all}};
     planned.job.cpus = all && !request_.as_doctor;
@@ -40,7 +40,7 @@ class Planner {
       if (machine_.withheld(*gpu)) continue;
       const bool wanted = all || has(request_.gpus, gpu->id);
       planned.job.gpus.push_back({gpu->id, gpu->pci, gpu->partition, gpu->vendor_id, gpu->integrated, wanted});
-      if (wanted && (vendor == "any" || gpu->vendor == vendor)) planned.serves.push_back(gpu->id);
+      if (wanted && (vendor == Vendor::Any || gpu->vendor == vendor)) planned.serves.push_back(gpu->id);
     }
     return planned;
   }
@@ -59,7 +59,7 @@ class Planner {
     const bool worth_a_try = has(request_.runtimes, kind.api) || may_have_unlisted_gpu(kind.node);
     if (planned.serves.empty() && !(worth_a_try && (request_.gpus.empty() || machine_.system.wsl))) return;
     if (contains(runtime->path, "/ollama/")) {
-      // Its copies find one another only through the path that ollama sets for its own runners.
+      // ollama's libraries find one another only through the path that ollama sets for its own runners.
       const std::string inherited = machine_.subject.variable("LD_LIBRARY_PATH").value_or("");
       planned.variables["LD_LIBRARY_PATH"] = parent_path(runtime->path) + (inherited.empty() ? "" : ":") + inherited;
     }
@@ -80,7 +80,7 @@ class Planner {
     // A board's vendor often ships a whole libOpenCL, and registers no driver.
     const Runtime* library = first_runtime(machine_, Api::OpenCl);
     const bool board = std::ranges::any_of(machine_.gpus, [](const Gpu& gpu) { return gpu.pci.empty(); });
-    if (seen.empty() && library != nullptr && board) jobs_.push_back(job_for(Api::OpenCl, library->path, "any"));
+    if (seen.empty() && library != nullptr && board) jobs_.push_back(job_for(Api::OpenCl, library->path, Vendor::Any));
   }
 
   void add_vulkan(const Strings& only_listed) {
@@ -89,7 +89,7 @@ class Planner {
       if (loader == nullptr || !driver.active()) continue;
       PlannedJob planned = job_for(Api::Vulkan, loader->path, driver.vendor);
       // Mesa installs a driver for every vendor, and most of them load LLVM.
-      const bool may_list_device = driver.vendor == "any" || driver.vendor == "cpu" ||
+      const bool may_list_device = driver.vendor == Vendor::Any || driver.vendor == Vendor::Cpu ||
                                    may_have_unlisted_gpu(NodeKind::Render) ||
                                    may_have_unlisted_gpu(NodeKind::NvidiaControl);
       if (planned.serves.empty() && !(may_list_device && request_.gpus.empty())) continue;

@@ -14,7 +14,7 @@ struct KnownGpu {
   std::optional<int> partition;
   uint32_t vendor_id = 0;
   bool integrated = false;
-  bool wanted = true;  // Otherwise it is only listed.
+  bool wanted = true;  // An unwanted device is only listed.
   GPUREADY_FIELDS(id, pci, partition, vendor_id, integrated, wanted)
 };
 
@@ -23,14 +23,14 @@ struct Job {
   Api runtime = Api::Hip;
   std::string test{kVectorSquare};
   Strings libraries;         // Several only to list OpenCL drivers together.
-  bool icd = false;          // They are OpenCL drivers, called with no loader between.
+  bool icd = false;          // The libraries are OpenCL drivers, called with no loader between.
   std::string registration;  // For the rows.
   Strings also_loads;        // What a loader among the libraries goes on to read and load.
   std::string search_path;   // The subject's LD_LIBRARY_PATH, of which root's worker may have been given less.
   std::vector<KnownGpu> gpus;
   bool other_gpus = true;    // Run GPU devices that are none of `gpus`.
   bool cpus = true;          // Run devices that are no GPUs.
-  std::vector<int> devices;  // Only these, by their place in the runtime's list. Default: all.
+  std::vector<int> devices;  // The devices to test, by their place in the runtime's list. Default: all.
   size_t threads = 1;
   GPUREADY_FIELDS(runtime, test, libraries, icd, registration, also_loads, search_path, gpus, other_gpus, cpus, devices,
                   threads)
@@ -57,9 +57,9 @@ inline constexpr std::string_view kWorkerDone = "done";
 struct DeepTest {
   std::string_view name;
   std::vector<Api> runtimes;
-  bool once_per_gpu = false;  // It tests the hardware, so one runtime is enough.
+  bool once_per_gpu = false;  // The test is of the hardware, so one runtime is enough.
   bool across_gpus = false;   // All devices take part at once.
-  bool fills_gpu = false;     // It could leave a running job without memory.
+  bool fills_gpu = false;     // The test could leave a running job without memory.
 };
 const std::vector<DeepTest>& deep_tests();
 bool runs_across_gpus(std::string_view test);

@@ -12,7 +12,7 @@ struct SmokeRequest {
   std::vector<Api> runtimes;  // Default: all that the snapshot has.
   Strings gpus;               // Ids. Default: all, and CPU devices too.
   bool deep = false;          // Add all of deep_tests(), but fill no GPU that a job holds.
-  Strings tests;              // Add these of them.
+  Strings tests;              // The deep tests to add, by name.
   // As the doctor runs it: Vulkan computes only on GPUs that HIP, CUDA and Level Zero do not serve, and CPU devices
   // only where no GPU device did. Every driver is still listed.
   bool as_doctor = false;

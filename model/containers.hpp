@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/fields.hpp"
+#include "model/vendor.hpp"
 
 namespace gpuready {
 
@@ -25,9 +25,9 @@ struct Engine {
   bool socket_denied = false;
   bool rootless = false;
   bool userns_remap = false;
-  bool selinux = false;            // It labels containers, and the policy is enforced.
+  bool selinux = false;            // The engine labels containers, and the policy is enforced.
   std::string oci_runtime;         // The default one: "runc", "crun", "nvidia".
-  Strings runtimes;                // Those that it can be asked for.
+  Strings runtimes;                // The runtimes that --runtime can name.
   std::string cgroup_driver;       // "systemd" or "cgroupfs"; empty if unknown.
   std::optional<bool> cdi;         // Whether Docker's settings turn CDI on or off.
   Strings cdi_folders;             // Empty for the defaults.
@@ -78,7 +78,7 @@ GPUREADY_ENUM_NAMES(DriverFileUse, "compute", "opencl-registration", "monitoring
 
 // A file that belongs with the host's kernel driver, and that an image therefore cannot bring.
 struct DriverFile {
-  std::string vendor;  // Or "wsl".
+  Vendor vendor = Vendor::None;
   std::string path;
   std::string name;  // A library's soname, or the whole path at which a container needs it.
   DriverFileUse use = DriverFileUse::Compute;
@@ -88,7 +88,7 @@ struct DriverFile {
 struct NvidiaToolkit {
   std::string hook;         // The program behind Docker's --gpus; empty if it is not installed.
   std::string mode;         // From its settings: "auto", "legacy", "cdi" or "csv".
-  bool no_cgroups = false;  // It then leaves the device cgroup closed.
+  bool no_cgroups = false;  // The toolkit then leaves the device cgroup closed.
   bool char_links = false;  // /dev/char names NVIDIA's nodes, so systemd can keep their rules.
   GPUREADY_FIELDS(hook, mode, no_cgroups, char_links)
 };
@@ -96,7 +96,7 @@ struct NvidiaToolkit {
 // The process of a running container that was judged.
 struct RunningContainer {
   Private name;
-  std::string process;                   // Its command's name.
+  std::string process;                   // The workload's command name.
   std::vector<uint32_t> started_groups;  // The groups with which the engine started the entrypoint.
   GPUREADY_FIELDS(name, process, started_groups)
 };
@@ -107,7 +107,7 @@ struct ContainerFacts {
   std::vector<CdiSpec> cdi_specs;  // From the lowest priority to the highest.
   std::vector<DriverFile> driver_files;
   NvidiaToolkit nvidia_toolkit;
-  Strings selinux_booleans;  // Those that are on, of the ones that let containers use devices.
+  Strings selinux_booleans;  // The booleans that are on and let containers use devices.
   Strings rdma_nodes;
   std::optional<Engine> started_by;  // In a snapshot that was taken through an engine.
   std::optional<RunningContainer> running;

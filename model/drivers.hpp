@@ -36,9 +36,9 @@ struct ModuleFile {
 struct DkmsModule {
   std::string name;
   std::string version;
-  Strings kernels;  // Those that it is built for.
+  Strings kernels;  // The kernels that the module is built for.
   std::string log;  // The last build's, if it failed.
-  Strings errors;   // Its first few.
+  Strings errors;   // The first few errors.
   GPUREADY_FIELDS(name, version, kernels, log, errors)
 };
 
@@ -63,7 +63,7 @@ struct KernelFiles {
 struct CardSetup {
   std::string card;
   Strings unassigned_bars;  // Lines of its `resource` file.
-  std::string iommu;        // Its group's type: "identity", "DMA", "DMA-FQ". Empty without an IOMMU.
+  std::string iommu;        // The IOMMU group's type: "identity", "DMA", "DMA-FQ". Empty without an IOMMU.
   std::string driver_override;
   bool virtual_function = false;
   uint64_t gtt_bytes = 0;

@@ -3,7 +3,8 @@
 #include "base/text.hpp"
 
 // Lists a struct's fields for JSON. The names are a stored format: add fields freely, but never rename one.
-// A field is a number, bool, string, Private, named enum or listed struct, or an optional, vector or map of those.
+// A field is a number, bool, string, Private, FindingId, named enum or listed struct, or an optional, vector, map or
+// variant of such types.
 #define GPUREADY_FIELDS(...)                \
   template <class Visitor>                  \
   void visit_fields(Visitor& visit) {       \
@@ -23,9 +24,13 @@
 
 namespace gpuready {
 
+// What a snapshot's field holds if a later release wrote a name that this one lacks. It equals no named value.
+template <class Enum>
+inline constexpr auto kUnknownValue = static_cast<Enum>(UINT8_MAX);
+
 template <class Enum>
 std::string name_of(Enum value) {
-  return std::string(enum_names(value).at(static_cast<size_t>(value)));
+  return value == kUnknownValue<Enum> ? "unknown" : std::string(enum_names(value).at(static_cast<size_t>(value)));
 }
 
 template <class Enum>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/fields.hpp"
+#include "model/vendor.hpp"
 
 namespace gpuready {
 
@@ -10,7 +10,7 @@ struct Gpu {
   int index = 0;
   std::string pci;
   std::optional<int> partition;
-  std::string vendor;  // "amd", "nvidia", "intel", "arm", "vivante"...
+  Vendor vendor = Vendor::None;
   uint32_t vendor_id = 0;
   uint32_t device_id = 0;
   std::string name;
@@ -23,7 +23,7 @@ struct Gpu {
   std::string vendor_node;  // /dev/nvidia0, /dev/mali0 and the like.
   bool integrated = false;
   bool asleep = false;          // Runtime-suspended: its sensors and link files must not be read.
-  std::optional<int> kfd_node;  // Its folder in KFD's topology.
+  std::optional<int> kfd_node;  // The GPU's folder in KFD's topology.
   uint64_t kfd_firmware = 0;    // The MEC firmware's version.
   uint64_t kfd_memory = 0;      // The bytes that KFD offers to compute.
   uint64_t hive_id = 0;
@@ -47,8 +47,8 @@ struct Gpu {
 // AMD's compute driver.
 struct Kfd {
   bool present = false;      // In sysfs.
-  int hidden_nodes = 0;      // Those that the device cgroup keeps from being read.
-  int unreadable_nodes = 0;  // Damaged or stuck: a GPU with no kfd_node may be one of them.
+  int hidden_nodes = 0;      // KFD nodes that the device cgroup keeps from being read.
+  int unreadable_nodes = 0;  // Damaged or stuck KFD nodes: one may be that of a GPU with no kfd_node.
   GPUREADY_FIELDS(present, hidden_nodes, unreadable_nodes)
 };
 
@@ -74,11 +74,15 @@ struct RivalRule {
   GPUREADY_FIELDS(file, number, text)
 };
 
+// Values of Node::method where nothing was opened: for another's account, and for a container that `review` foresees.
+inline constexpr std::string_view kByMode = "mode";
+inline constexpr std::string_view kByFlags = "flags";
+
 // A device node that is there, or that a GPU should have.
 struct Node {
   std::string path;
   NodeKind kind = NodeKind::Render;
-  Strings gpus;           // The ids of those that it serves.
+  Strings gpus;           // The ids of the GPUs that the node serves.
   bool required = false;  // Computing on them needs it.
   bool present = false;
   bool is_device = false;  // False for a folder or plain file in its place.
@@ -92,10 +96,10 @@ struct Node {
   std::vector<RivalRule> rival_rules;
   std::string security_label;
   std::string numbers;         // "major:minor".
-  std::string kernel_numbers;  // The same from sysfs, if it says.
+  std::string kernel_numbers;  // The numbers from sysfs, if it says.
   std::string open;            // "ok", an errno's name, "timed-out", or "" if not tried.
-  std::string map;             // The same for mmap.
-  std::string method;          // How `open` was learned: "open", "faccessat" (asleep) or "mode" (another's account).
+  std::string map;             // The result of mmap, in the same form.
+  std::string method;          // How `open` was learned: "open", "faccessat" (asleep), kByMode or kByFlags.
   // The mode of its folder, if the subject may not enter that. A node that could not be seen there is not `present`.
   std::optional<uint32_t> closed_folder_mode;
   GPUREADY_FIELDS(path, kind, gpus, required, present, is_device, on_demand, uid, gid, mode, group, acl, udev_rules,

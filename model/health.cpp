@@ -12,8 +12,4 @@ const CardHealth* HealthFacts::card(std::string_view name) const {
   return nullptr;
 }
 
-bool is_hard_fault(std::string_view id) {
-  return id == "gpu-reset-failed" || id == "gpu-lost" || id == "ecc-uncorrectable";
-}
-
 }  // namespace gpuready

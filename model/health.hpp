@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/fields.hpp"
+#include "model/vendor.hpp"
 
 namespace gpuready {
 
@@ -35,12 +35,14 @@ GPUREADY_ENUM_NAMES(EventKind, "notice", "application-fault", "hang", "reset-beg
                     "init-failed", "firmware-missing", "atomics-rejected", "kfd-rejected", "bar-unassigned",
                     "module-rejected", "module-incompatible", "version-mismatch", "unsupported", "power-missing")
 
-// A kernel message about a GPU. Repeats of one fault are one event, with the last one's text and place.
-struct LogEvent {
-  EventKind kind = EventKind::Notice;
-  std::string card;    // As Gpu::card() gives it. Empty if the message does not tell which.
-  std::string vendor;  // Empty if it does not tell that either.
-  std::string detail;  // What it names: a firmware file, a ring, a PCI id.
+// A kernel message about a GPU. Lines that differ only in their numbers are one, with the last one's text and place.
+struct LogLine {
+  // The probe leaves `kind`, `detail` and `xid` unset. A stored snapshot has what its writer made of the line, which
+  // counts only where this release's table does not know the text: redaction may have changed a word of it.
+  std::optional<EventKind> kind;
+  std::string card;              // As Gpu::card() gives it. Empty if the message does not tell which.
+  Vendor vendor = Vendor::None;  // None if the message does not tell that either.
+  std::string detail;
   std::optional<int> xid;
   std::string text;  // Without process names and serial numbers.
   uint64_t sequence = 0;
@@ -52,7 +54,7 @@ struct LogEvent {
 struct KernelLog {
   bool readable = false;
   std::optional<uint64_t> last_sequence;  // Of the last record on any subject.
-  std::vector<LogEvent> events;           // Oldest first.
+  std::vector<LogLine> events;            // Oldest first.
   GPUREADY_FIELDS(readable, last_sequence, events)
 };
 
@@ -91,7 +93,7 @@ struct CardHealth {
   bool repair_pending = false;
   std::optional<PcieLink> link;
   std::optional<uint64_t> pcie_replays;
-  std::optional<int> processes;  // Those that compute on it.
+  std::optional<int> processes;  // The processes that compute on the card.
   bool thermal_slowdown = false;
   bool power_brake = false;
   bool compute_prohibited = false;
@@ -111,8 +113,5 @@ struct HealthFacts {
   // The best that is known of a card: NVML's view where there is one. Null if nothing was read.
   [[nodiscard]] const CardHealth* card(std::string_view name) const;
 };
-
-// Whether a finding with this id lasts until a reboot or `gpuready clear`.
-bool is_hard_fault(std::string_view id);
 
 }  // namespace gpuready

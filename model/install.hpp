@@ -38,8 +38,8 @@ struct HipCompiler {
 // A Level Zero driver, or a vendor's library that no ICD file or manifest names.
 struct DriverLibrary {
   Api api = Api::OpenCl;
-  std::string kind;
-  std::string vendor;
+  IcdKind kind = IcdKind::Other;
+  Vendor vendor = Vendor::None;
   std::string path;
   bool on_linker_path = false;  // For every process, and not only through LD_LIBRARY_PATH.
   std::string version;
@@ -47,7 +47,7 @@ struct DriverLibrary {
   GPUREADY_FIELDS(api, kind, vendor, path, on_linker_path, version, problems)
 };
 
-// A library, or ROCm's folder of them, that the subject is refused.
+// A library, or ROCm's library folder, that the subject is refused.
 struct ClosedPath {
   Api api = Api::Hip;
   std::string library;
@@ -59,25 +59,25 @@ struct ClosedPath {
 // How an HSA runtime reaches the GPU that Windows shares with WSL.
 enum class WslRoute : uint8_t {
   Unknown,
-  None,           // It knows only /dev/kfd.
+  None,           // The runtime knows only /dev/kfd.
   Direct,         // A build for WSL.
   Bridge,         // Through librocdxg.
-  BridgeMissing,  // It would, but that is not installed.
+  BridgeMissing,  // The runtime would use the bridge, which is not installed.
 };
 GPUREADY_ENUM_NAMES(WslRoute, "unknown", "none", "direct", "bridge", "bridge-missing")
 
 struct InstallFacts {
   std::string glibc;  // By its newest symbol version, which can be a release behind.
   std::vector<Repository> repositories;
-  Strings dangling_variables;  // Those of ROCM_PATH and its like that name no folder.
+  Strings dangling_variables;  // ROCM_PATH and its like, where they name no folder.
   std::string dangling_link;   // Where /opt/rocm leads, if that is gone.
   std::vector<RocmInstall> rocm;
   Strings hsa_on_path;  // Each libhsa-runtime64 that the linker knows, in its order.
   std::optional<HipCompiler> hipcc;
   std::string opencl_loader;     // "ocl-icd", "khronos", or "" if there is none.
   std::string icd_folder;        // Where that loader looks for ICD files; empty if it is given one driver.
-  std::vector<Icd> hidden_icds;  // Those of the system's folder that it does not read.
-  std::string conda_icd_folder;  // Set if the active conda environment's own loader reads none of them.
+  std::vector<Icd> hidden_icds;  // The system's ICDs that the loader does not read.
+  std::string conda_icd_folder;  // Set if the active conda environment's own loader reads no ICD.
   std::vector<DriverLibrary> unregistered;
   std::vector<DriverLibrary> level_zero_drivers;
   std::string cuda_stub;                        // The toolkit's stub, if programs would get it for the driver.

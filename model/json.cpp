@@ -1,5 +1,6 @@
 #include "model/json.hpp"
 
+#include "base/encoding.hpp"
 #include "base/format.hpp"
 #include "model/json_codec.hpp"
 
@@ -67,7 +68,7 @@ std::string_view without_fence(std::string_view text) {
 std::string snapshot_to_json(const Snapshot& snapshot) { return dump_json(encode(snapshot), 2); }
 
 Result<Snapshot> snapshot_from_json(std::string_view text) {
-  const auto json = parse_json(without_fence(text));
+  const auto json = parse_json(without_fence(as_utf8(text)));
   if (!json) return json.error();
   if (!json->contains("snapshot_format")) {
     return Error{format("{}; make one with `gpuready snapshot`",
@@ -84,7 +85,16 @@ Result<Snapshot> snapshot_from_json(std::string_view text) {
     }
   }
   Snapshot snapshot;
-  if (const Status read = decode(*json, snapshot); !read) return read.error();
+  Strings unknown_names;
+  if (const Status read = decode(*json, snapshot, &unknown_names); !read) return read.error();
+  if (!unknown_names.empty()) {
+    std::ranges::sort(unknown_names);
+    unknown_names.erase(std::unique(unknown_names.begin(), unknown_names.end()), unknown_names.end());
+    for (std::string& name : unknown_names) name = json_quote(name.substr(0, FindingId::kLongest));
+    snapshot.unchecked.push_back(
+        {"snapshot values", Reason::Malformed,
+         format("this gpuready does not know the snapshot's {}; a later one may", listed(unknown_names))});
+  }
   return snapshot;
 }
 

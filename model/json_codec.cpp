@@ -1,5 +1,6 @@
 #include "model/json_codec.hpp"
 
+#include "base/encoding.hpp"
 #include "base/format.hpp"
 
 namespace gpuready {
@@ -27,21 +28,10 @@ Status check_json_shape(std::string_view text) {
   return Done{};
 }
 
-// PowerShell's ">" writes UTF-16. JSON's own escapes carry whatever is not ASCII.
-std::string json_from_utf16(std::string_view text) {
-  const size_t high = text.starts_with("\xFE\xFF") ? 0 : 1;
-  std::string narrow;
-  for (size_t at = 2; at + 1 < text.size(); at += 2) {
-    const unsigned unit = static_cast<uint8_t>(text[at + high]) << 8 | static_cast<uint8_t>(text[at + 1 - high]);
-    narrow += unit < 0x80 ? std::string(1, static_cast<char>(unit)) : format("\\u{:04x}", unit);
-  }
-  return narrow;
-}
-
 }  // namespace
 
-Result<Json> parse_json(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return parse_json(json_from_utf16(text));
+Result<Json> parse_json(std::string_view bytes) {
+  const std::string text = as_utf8(bytes);
   if (const Status shape = check_json_shape(text); !shape) return shape.error();
   try {
     return Json::parse(text);

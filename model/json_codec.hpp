@@ -3,9 +3,10 @@
 // JSON for any struct that lists its fields. Dear to compile: include it in few files, and in no header.
 
 #include <nlohmann/json.hpp>
+#include <variant>
 
 #include "base/result.hpp"
-#include "model/fields.hpp"
+#include "model/finding_id.hpp"
 
 namespace gpuready {
 
@@ -13,8 +14,8 @@ using Json = nlohmann::ordered_json;
 
 inline constexpr int kJsonDepthLimit = 64;
 
-// Takes UTF-8, with or without a byte order mark, and UTF-16 with one. The error gives the line and the cause.
-Result<Json> parse_json(std::string_view text);
+// Takes what as_utf8 does. The error gives the line and the cause.
+Result<Json> parse_json(std::string_view bytes);
 // Invalid UTF-8 is replaced. With no indent, the result is one line.
 std::string dump_json(const Json& value, int indent = -1);
 
@@ -27,6 +28,10 @@ concept Optional = requires(T value) { value.has_value(); };
 template <class T>
 concept Map = requires { typename T::mapped_type; };
 
+// Structs with a `kKind`, which JSON holds as "kind".
+template <class T>
+concept Variant = requires { std::variant_size<T>::value; };
+
 // Takes the first name off a list such as "id, index, pci".
 std::string next_name(std::string_view& names);
 Error mismatch(const char* expected, const Json& found);
@@ -37,8 +42,9 @@ Error inside(const std::string& field, const Error& error);
 template <class T>
 Json encode(const T& value);
 // Fields that the JSON lacks keep their value, and unknown ones are skipped: so old and new files both open.
+// A name that an enum lacks is an error. With `unknown_names` it is added there instead, and read as kUnknownValue.
 template <class T>
-Status decode(const Json& json, T& value);
+Status decode(const Json& json, T& value, Strings* unknown_names = nullptr);
 
 namespace codec {
 
@@ -59,6 +65,7 @@ struct FieldWriter {
 
 struct FieldReader {
   const Json& object;
+  Strings* unknown_names = nullptr;
   Status status = Done{};
 
   template <class... Fields>
@@ -70,7 +77,7 @@ struct FieldReader {
   void take(const std::string& name, T& field) {
     const auto found = object.find(name);
     if (!status || found == object.end() || found->is_null()) return;
-    if (const Status read = decode(*found, field); !read) status = inside(name, read.error());
+    if (const Status read = decode(*found, field, unknown_names); !read) status = inside(name, read.error());
   }
 };
 
@@ -92,18 +99,38 @@ Status decode_scalar(const Json& json, T& value) {
   return Done{};
 }
 
+template <class Enum>
+Status decode_enum(const Json& json, Enum& value, Strings* unknown_names) {
+  const auto named = json.is_string() ? enum_named<Enum>(json.get<std::string>()) : std::nullopt;
+  if (!named && (unknown_names == nullptr || !json.is_string())) {
+    return mismatch(("one of " + join(all_names<Enum>(), ", ")).c_str(), json);
+  }
+  if (!named) unknown_names->push_back(json.get<std::string>());
+  value = named.value_or(kUnknownValue<Enum>);
+  return Done{};
+}
+
+template <class... Kinds>
+Status decode_variant(const Json& json, std::variant<Kinds...>& value) {
+  const Json kind = json.is_object() ? json.value("kind", Json()) : Json();
+  Status status = mismatch("a known kind", kind);
+  ((kind == Json(Kinds::kKind) ? void(status = decode(json, value.template emplace<Kinds>())) : void()), ...);
+  return status;
+}
+
 template <class T>
-Status decode_collection(const Json& json, T& items) {
+Status decode_collection(const Json& json, T& items, Strings* unknown_names) {
   items.clear();
   if constexpr (Map<T>) {
     if (!json.is_object()) return mismatch("an object", json);
     for (auto item = json.begin(); item != json.end(); ++item) {
-      if (const Status read = decode(*item, items[item.key()]); !read) return inside(item.key(), read.error());
+      if (const Status read = decode(*item, items[item.key()], unknown_names); !read)
+        return inside(item.key(), read.error());
     }
   } else {
     if (!json.is_array()) return mismatch("a list", json);
     for (const Json& item : json) {
-      const Status read = decode(item, items.emplace_back());
+      const Status read = decode(item, items.emplace_back(), unknown_names);
       if (!read) return inside(std::to_string(items.size() - 1), read.error());
     }
   }
@@ -116,8 +143,12 @@ template <class T>
 Json encode(const T& value) {
   if constexpr (std::is_same_v<T, Private>) {
     return bytes_as_utf8(value.text);
-  } else if constexpr (std::is_enum_v<T>) {
+  } else if constexpr (std::is_enum_v<T> || std::is_same_v<T, FindingId>) {
     return name_of(value);
+  } else if constexpr (codec::Variant<T>) {
+    Json object = {{"kind", std::visit([](const auto& held) { return held.kKind; }, value)}};
+    object.update(std::visit([](const auto& held) { return encode(held); }, value));
+    return object;
   } else if constexpr (std::is_same_v<T, std::string>) {
     return bytes_as_utf8(value);
   } else if constexpr (std::is_arithmetic_v<T>) {
@@ -140,25 +171,28 @@ Json encode(const T& value) {
 }
 
 template <class T>
-Status decode(const Json& json, T& value) {
+Status decode(const Json& json, T& value, Strings* unknown_names) {
   if constexpr (std::is_same_v<T, Private>) {
     return decode(json, value.text);
   } else if constexpr (std::is_enum_v<T>) {
-    const auto named = json.is_string() ? enum_named<T>(json.get<std::string>()) : std::nullopt;
-    if (!named) return codec::mismatch(("one of " + join(all_names<T>(), ", ")).c_str(), json);
-    value = *named;
+    return codec::decode_enum(json, value, unknown_names);
+  } else if constexpr (std::is_same_v<T, FindingId>) {
+    if (!json.is_string()) return codec::mismatch("text", json);
+    value = FindingId(json.get<std::string>());
     return Done{};
+  } else if constexpr (codec::Variant<T>) {
+    return codec::decode_variant(json, value);
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return codec::decode_scalar(json, value);
   } else if constexpr (codec::Optional<T>) {
-    return decode(json, value.emplace());
+    return decode(json, value.emplace(), unknown_names);
   } else if constexpr (codec::Listed<T>) {
     if (!json.is_object()) return codec::mismatch("an object", json);
-    codec::FieldReader reader{json};
+    codec::FieldReader reader{json, unknown_names};
     value.visit_fields(reader);
     return reader.status;
   } else {
-    return codec::decode_collection(json, value);
+    return codec::decode_collection(json, value, unknown_names);
   }
 }
 

@@ -35,14 +35,14 @@ struct PlanEntry {
   std::string value;
   std::string target;
   std::string reason;
-  std::string vendor;  // Whose GPUs need it; empty if it is for no vendor in particular.
+  Vendor vendor = Vendor::None;  // Whose GPUs need it.
 };
 
 // What a container needs to compute on some of a machine's GPUs. Every output format is made from this.
 struct LaunchPlan {
   Engine engine;
   std::vector<Gpu> gpus;
-  std::vector<Node> nodes;  // Those of the Device entries.
+  std::vector<Node> nodes;  // The nodes of the Device entries.
   std::vector<PlanEntry> entries;
   Strings notes;
   Findings obstacles;  // Why no flag can work. The entries then say only what would be needed afterwards.

@@ -10,8 +10,8 @@ struct ProbeRequest {
   bool quick = true;        // Load no vendor library and start no engine client.
   bool all_health = false;  // Even then, ask NVML, and the journal where /dev/kmsg is closed.
   int timeout_ms = 30'000;
-  Strings sections;        // Only these; all if empty. The system, the subject and the GPUs are always read.
-  bool open_nodes = true;  // Otherwise nodes are only looked at.
+  Strings sections;        // The sections to read; all if empty. The system, the subject and the GPUs are always read.
+  bool open_nodes = true;  // When false, nodes are only looked at.
   bool follow_sudo = false;
   std::string for_user;
   std::string for_service;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/fields.hpp"
+#include "model/vendor.hpp"
 
 namespace gpuready {
 
@@ -59,10 +59,10 @@ GPUREADY_ENUM_NAMES(EntryDefect, "none", "not-found", "carriage-return", "byte-o
 struct Icd {
   std::string file;     // The .icd file, or the variable that names the library.
   std::string library;  // As written.
-  std::string meant;    // The same without stray bytes, where that alone would make it work.
+  std::string meant;    // The library's name without stray bytes, where that alone would make it work.
   std::string path;     // What that resolves to; empty if nothing.
-  std::string kind;     // "rocm", "rusticl", "clover", "pocl", "nvidia", "intel"... or "other".
-  std::string vendor;   // Whose GPUs it serves: a Gpu's vendor, "any" for Mesa and the unknown, or "cpu".
+  IcdKind kind = IcdKind::Other;
+  Vendor vendor = Vendor::None;  // Whose GPUs it serves.
   EntryDefect defect = EntryDefect::None;
   std::string detail;  // Why the file cannot be read, or why what it names is no library for this machine.
   Strings elsewhere;   // If `path` is empty: where the library that was meant is.
@@ -76,8 +76,8 @@ struct VulkanDriver {
   std::string manifest;
   std::string path;     // Empty if the manifest leads to no library.
   std::string library;  // As written.
-  std::string kind;     // "radv", "amdvlk", "amdgpu-pro", "nvidia", "nvk", "anv", "lavapipe"... or "other".
-  std::string vendor;   // As an Icd's.
+  IcdKind kind = IcdKind::Other;
+  Vendor vendor = Vendor::None;
   std::string api_version;
   std::string named_by;     // The variable that names the manifest, if one does.
   std::string disabled_by;  // The variable that keeps the loader from using it, if one does.

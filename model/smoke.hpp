@@ -59,18 +59,20 @@ struct SmokeResult {
   std::string platform_version;  // "OpenCL 3.0 PoCL 3.1"; Vulkan's driver info, "Mesa 22.3.6".
   int platform_devices = 0;      // How many devices the platform lists, of any type.
   std::string target;            // What the runtime takes the device for, after any override: "gfx1030", "sm_90".
-  Strings features;              // Those that it has of "fp16", "fp64", "images" and "ray-tracing".
+  Strings features;              // The device's features among "fp16", "fp64", "images" and "ray-tracing".
   std::map<std::string, double> measured;  // "milliseconds", "kernel_gb_s", "copy_gb_s", "upload_gb_s"...
   StringMap hindrances;                    // What the worker's process lacked, if the test did not pass.
   GPUREADY_FIELDS(gpu, runtime, test, platform, device, device_type, library, status, stage, detail, cause, error, code,
                   output, registration, platform_version, platform_devices, target, features, measured, hindrances)
 
-  [[nodiscard]] bool went_wrong() const { return status != SmokeStatus::Passed && status != SmokeStatus::Skipped; }
-  // It crashed or hung before any device was opened.
+  [[nodiscard]] bool went_wrong() const {
+    return status == SmokeStatus::Failed || status == SmokeStatus::Crashed || status == SmokeStatus::TimedOut;
+  }
+  // The worker crashed or hung before any device was opened.
   [[nodiscard]] bool died_listing() const {
     return (status == SmokeStatus::Crashed || status == SmokeStatus::TimedOut) && stage <= Stage::Enumerate;
   }
-  // It ran out of time on files, which says nothing of the GPU.
+  // The worker ran out of time on files, which says nothing of the GPU.
   [[nodiscard]] bool waited_for_files() const {
     const bool loading = stage == Stage::Load && cause != SmokeCause::StillStuck && registration.empty();
     return status == SmokeStatus::TimedOut && (loading || (stage <= Stage::Build && hindrances.contains(kFileServer)));

@@ -24,10 +24,10 @@ bool Snapshot::checked(std::string_view what) const {
   return std::ranges::find(unchecked, what, &Unchecked::what) == unchecked.end();
 }
 
-std::vector<const Gpu*> Snapshot::bound_gpus(std::string_view vendor) const {
+std::vector<const Gpu*> Snapshot::bound_gpus(Vendor vendor) const {
   std::vector<const Gpu*> bound;
   for (const Gpu& candidate : gpus) {
-    if (candidate.bound() && (vendor.empty() || candidate.vendor == vendor)) bound.push_back(&candidate);
+    if (candidate.bound() && (vendor == Vendor::None || candidate.vendor == vendor)) bound.push_back(&candidate);
   }
   return bound;
 }

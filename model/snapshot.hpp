@@ -21,7 +21,7 @@ struct Unchecked {
   std::string what;  // A path, or a probe section's name.
   Reason reason = Reason::Failed;
   std::string why;
-  Strings command;  // That would read it.
+  Strings command;  // A command that would read what is missing.
   GPUREADY_FIELDS(what, reason, why, command)
 };
 
@@ -59,7 +59,7 @@ struct Snapshot {
   // False if this path or probe section is among `unchecked`.
   [[nodiscard]] bool checked(std::string_view what) const;
   // The bound GPUs of a vendor, or of all vendors, in index order.
-  [[nodiscard]] std::vector<const Gpu*> bound_gpus(std::string_view vendor = "") const;
+  [[nodiscard]] std::vector<const Gpu*> bound_gpus(Vendor vendor = Vendor::None) const;
   // A container, pod or job was not given this GPU.
   [[nodiscard]] bool withheld(const Gpu& candidate) const;
 };

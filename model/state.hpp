@@ -19,7 +19,7 @@ struct RememberedFault {
 // What is known of one card, for this boot. Log positions are the kernel's sequence numbers.
 struct CardMemory {
   std::string name;
-  bool seen = false;                         // It has been bound to a driver, so its absence is a loss.
+  bool seen = false;                         // The card has been bound to a driver, so its absence is a loss.
   uint64_t cleared_at = 0;                   // The last `clear`, in microseconds since boot.
   std::optional<uint64_t> cleared_through;   // An operator has dealt with the log up to here.
   std::optional<uint64_t> passed_after;      // A kernel that started after this record passed.

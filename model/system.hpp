@@ -8,14 +8,14 @@ enum class ContainerKind : uint8_t { None, Docker, Podman, Pod, Lxc, Apptainer, 
 GPUREADY_ENUM_NAMES(ContainerKind, "none", "docker", "podman", "pod", "lxc", "apptainer", "other")
 
 struct System {
-  std::string os_id;  // These five are from os-release: ID, ID_LIKE, PRETTY_NAME, VERSION_ID and the codename.
+  std::string os_id;  // From os-release: ID, ID_LIKE, PRETTY_NAME, VERSION_ID and the codename.
   std::string os_like;
   std::string os_name;
   std::string os_version;
   std::string os_codename;
   std::string kernel;  // The release, as /proc gives it.
   std::string architecture;
-  Strings kernel_options;  // Those of the command line that bear on GPUs.
+  Strings kernel_options;  // The boot options that bear on GPUs.
   std::string board;       // The device tree's model.
   Private host_name;
   Private boot_id;
@@ -55,8 +55,8 @@ struct Subject {
   uint32_t gid = 0;
   Private name;  // Empty for a uid with no account.
   Private home;
-  std::vector<uint32_t> groups;          // Those that the process holds.
-  std::vector<uint32_t> account_groups;  // Those that a new login would get.
+  std::vector<uint32_t> groups;          // The groups that the process holds.
+  std::vector<uint32_t> account_groups;  // The groups that a new login would get.
   bool account_is_local = true;          // In /etc/passwd, not in a directory such as LDAP.
   std::string security_label;            // SELinux's or AppArmor's, if it confines the process.
   StringMap environment;                 // Only the variables that bear on GPUs and on finding libraries.

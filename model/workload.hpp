@@ -9,7 +9,7 @@ struct GpuBinary {
   std::string path;
   // As compilers spell them: "gfx90a:xnack-", "gfx11-generic", "amdgcnspirv", "sm_90a"; PTX is "compute_90".
   Strings targets;
-  std::vector<Api> runtimes;  // Those that it links or opens.
+  std::vector<Api> runtimes;  // The runtimes that the binary links or opens.
   std::string cuda_version;   // The oldest CUDA that can have built it, if that shows.
   std::string ptx_version;    // The newest PTX dialect in it.
   Strings kernel_packs;       // Where it looks for its code, if that was moved out into kpack archives.
@@ -47,8 +47,8 @@ struct Build {
   std::vector<GpuBinary> binaries;
   std::vector<BlasKernels> blas;
   std::vector<Framework> frameworks;
-  bool open_ended = false;  // It loads plugins, or is only scripts: it may use GPU code that lies elsewhere.
-  StringMap variables;      // Those that an image sets, of the ones that choose GPU code.
+  bool open_ended = false;  // The build loads plugins, or is only scripts: it may use GPU code that lies elsewhere.
+  StringMap variables;      // The image's variables that choose GPU code.
   Strings unread;           // Why some of its files could not be read.
   GPUREADY_FIELDS(path, kind, noticed, binaries, blas, frameworks, open_ended, variables, unread)
 };
@@ -68,8 +68,8 @@ struct GpuCoverage {
   std::string target;  // After any override.
   CodeFit fit = CodeFit::None;
   std::string code;        // The best of the build's targets for it.
-  uint64_t libraries = 0;  // Those with code for its vendor.
-  uint64_t covered = 0;    // Those of them with code for it.
+  uint64_t libraries = 0;  // Libraries with code for the GPU's vendor.
+  uint64_t covered = 0;    // Libraries with code for the GPU itself.
   GPUREADY_FIELDS(gpu, target, fit, code, libraries, covered)
 };
 

@@ -11,7 +11,7 @@ struct Account {
   uint32_t uid = 0;
   uint32_t gid = 0;
   std::string home;
-  std::vector<uint32_t> groups;  // Those that a login would get.
+  std::vector<uint32_t> groups;  // The groups that a login would get.
 };
 
 // By name, or else by number.

@@ -14,7 +14,7 @@ struct LibraryClosure {
   std::vector<LoadProblem> problems;
 };
 
-// It remembers what it has read, so keep one for many questions. One object serves one thread.
+// A search remembers what it has read, so keep one for many questions. One object serves one thread.
 class LibrarySearch {
  public:
   // Takes the subject's LD_LIBRARY_PATH.
@@ -26,7 +26,7 @@ class LibrarySearch {
   std::string find(const std::string& name);
   // Every copy, in search order; links to one file count once.
   Strings find_all(const std::string& name);
-  // The same for every name that starts so, as "libamdhip64.so" does. Within a folder the newest comes first.
+  // Finds every name that starts so, as "libamdhip64.so" does. Within a folder the newest comes first.
   Strings find_by_prefix(const std::string& prefix);
   // Whether a process with no LD_LIBRARY_PATH finds this file by its name.
   bool found_by_everyone(const std::string& path);

@@ -25,7 +25,9 @@ std::chrono::milliseconds ProbeInput::time_left() const {
 
 Section::Section(const char* section_name, Strings filled_members, Reader reader, Rights reader_rights)
     : name(section_name), members(std::move(filled_members)), read(reader), rights(reader_rights) {
-  all_sections().push_back(this);
+  // By name, so that nothing depends on the order of linking.
+  const auto name_of_section = [](const Section* section) { return std::string_view(section->name); };
+  all_sections().insert(std::ranges::upper_bound(all_sections(), name_of_section(this), {}, name_of_section), this);
 }
 
 std::vector<const Section*>& all_sections() {

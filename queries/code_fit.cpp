@@ -3,19 +3,12 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "knowledge/programs.hpp"
+#include "queries/gfx_override.hpp"
 
 namespace gpuready {
 namespace {
-
-// LLVM's generic processors, 2026.
-constexpr std::pair<std::string_view, std::string_view> kGenericTargets[] = {
-    {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"},
-    {"gfx9-4-generic", "gfx940 gfx941 gfx942 gfx950"},
-    {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"},
-    {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
-    {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"},
-    {"gfx12-generic", "gfx1200 gfx1201"}};
 
 // A feature must match only where the code names it.
 CodeFit fit_of_amd_code(const std::string& target, const Processor& processor) {
@@ -24,10 +17,7 @@ CodeFit fit_of_amd_code(const std::string& target, const Processor& processor) {
   if (processor.sram_ecc && contains(target, *processor.sram_ecc ? "sramecc-" : "sramecc+")) return CodeFit::None;
   const std::string name = target.substr(0, target.find(':'));
   if (name == processor.name) return CodeFit::Native;
-  for (const auto& [generic, members] : kGenericTargets) {
-    if (name == generic && has(words(members), processor.name)) return CodeFit::Generic;
-  }
-  return CodeFit::None;
+  return !name.empty() && name == amd_target(processor.name).generic ? CodeFit::Generic : CodeFit::None;
 }
 
 // Machine code runs on later chips of its own major version, and PTX on all later chips. The suffix "a" ties either
@@ -48,7 +38,7 @@ CodeFit fit_of_nvidia_code(const std::string& target, const Processor& processor
 Processor processor_of(const Snapshot& machine, const Gpu& gpu) {
   Processor processor{effective_target(machine, gpu)};
   const auto asked = machine.subject.variable("HSA_XNACK");
-  const bool can_retry = processor.name.starts_with("gfx9");
+  const bool can_retry = amd_target(processor.name).xnack;
   processor.xnack = can_retry && (asked == "1" || (asked != "0" && machine.workload.xnack_by_default));
   const auto known = machine.workload.sram_ecc.find(gpu.card());
   if (known != machine.workload.sram_ecc.end()) processor.sram_ecc = known->second;
@@ -57,8 +47,8 @@ Processor processor_of(const Snapshot& machine, const Gpu& gpu) {
 
 CodeChoice choose_code(const Strings& targets, const Processor& processor) {
   if (processor.name.empty()) return {CodeFit::Unknown};
-  const std::string vendor = vendor_of_target(processor.name);
-  const auto fit_of = vendor == "amd" ? fit_of_amd_code : fit_of_nvidia_code;
+  const Vendor vendor = vendor_of_target(processor.name);
+  const auto fit_of = vendor == Vendor::Amd ? fit_of_amd_code : fit_of_nvidia_code;
   CodeChoice best;
   for (const std::string& target : targets) {
     const CodeFit fit = vendor_of_target(target) == vendor ? fit_of(target, processor) : CodeFit::None;
@@ -68,17 +58,17 @@ CodeChoice choose_code(const Strings& targets, const Processor& processor) {
   return best;
 }
 
-std::string vendor_of_target(std::string_view target) {
-  return target.starts_with("sm_") || target.starts_with("compute_") ? "nvidia" : "amd";
+Vendor vendor_of_target(std::string_view target) {
+  return target.starts_with("sm_") || target.starts_with("compute_") ? Vendor::Nvidia : Vendor::Amd;
 }
 
-std::vector<const GpuBinary*> binaries_for(const Build& build, std::string_view vendor) {
+std::vector<const GpuBinary*> binaries_for(const Build& build, Vendor vendor) {
   const auto is_vendors = [&](const std::string& target) { return vendor_of_target(target) == vendor; };
   std::vector<const GpuBinary*> found;
   for (const GpuBinary& binary : build.binaries) {
     // cuFFT's fat binary names one old chip. Its kernels lie elsewhere, and are compiled at run time.
     if (base_name(binary.path).starts_with("libcufft")) continue;
-    const bool packed = vendor == "amd" && !binary.kernel_packs.empty();
+    const bool packed = vendor == Vendor::Amd && !binary.kernel_packs.empty();
     if (packed || std::ranges::any_of(binary.targets, is_vendors)) found.push_back(&binary);
   }
   return found;
@@ -106,13 +96,8 @@ std::vector<GpuCoverage> coverage_of(const Snapshot& machine, const Build& build
 }
 
 std::string framework_title(const Framework& framework) {
-  static const StringMap kTitles = {{"torch", "PyTorch"},
-                                    {"tensorflow", "TensorFlow"},
-                                    {"jax", "JAX"},
-                                    {"onnxruntime", "ONNX Runtime"},
-                                    {"cupy", "CuPy"}};
-  return trim(format("{} {}", kTitles.contains(framework.name) ? kTitles.at(framework.name) : framework.name,
-                     framework.version));
+  const Program* program = find_program_facts(framework.name);
+  return trim(format("{} {}", program == nullptr ? framework.name : program->title, framework.version));
 }
 
 std::string backend_title(const Framework& framework) {

@@ -20,10 +20,9 @@ struct CodeChoice {
 };
 CodeChoice choose_code(const Strings& targets, const Processor& processor);
 
-// "amd" or "nvidia".
-std::string vendor_of_target(std::string_view target);
-// Those that hold code for this vendor's GPUs, or that look for it in kpack archives.
-std::vector<const GpuBinary*> binaries_for(const Build& build, std::string_view vendor);
+Vendor vendor_of_target(std::string_view target);
+// The binaries that hold code for this vendor's GPUs, or that look for it in kpack archives.
+std::vector<const GpuBinary*> binaries_for(const Build& build, Vendor vendor);
 // All of their targets, each once.
 Strings targets_of(const std::vector<const GpuBinary*>& binaries);
 

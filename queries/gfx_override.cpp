@@ -1,42 +1,13 @@
+#include "queries/gfx_override.hpp"
+
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
 
 namespace gpuready {
 namespace {
 
 constexpr const char* kOverrideVariable = "HSA_OVERRIDE_GFX_VERSION";
-
-struct Kinship {
-  std::string_view real;  // Targets, separated by spaces.
-  std::string_view safe;
-  std::string_view risky;
-};
-
-// From LLVM's table of generic processors and its register file sizes, 2026. Any other pair is wrong.
-constexpr Kinship kKinships[] = {
-    {"gfx801 gfx802 gfx803 gfx805 gfx810", "", "gfx803"},
-    {"gfx900 gfx902 gfx909 gfx90c", "gfx900 gfx902 gfx909 gfx90c", ""},
-    {"gfx904 gfx906 gfx908 gfx90a gfx950", "", ""},
-    {"gfx940 gfx941 gfx942", "", "gfx942 gfx941 gfx940"},
-    {"gfx1010 gfx1013", "gfx1010", ""},
-    {"gfx1011 gfx1012", "gfx1010 gfx1011 gfx1012", ""},
-    {"gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036",
-     "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036", ""},
-    {"gfx1100 gfx1101", "gfx1100 gfx1101", "gfx1102 gfx1103"},
-    // These have two thirds of gfx1100's vector registers.
-    {"gfx1102 gfx1103", "gfx1102", "gfx1100 gfx1101 gfx1103"},
-    {"gfx1150 gfx1152 gfx1153", "gfx1150", "gfx1102 gfx1151 gfx1100 gfx1101 gfx1103 gfx1152 gfx1153"},
-    {"gfx1151", "", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1152 gfx1153"},
-    {"gfx1200 gfx1201", "gfx1201 gfx1200", ""},
-};
-
-const Kinship* kinship_of(std::string_view real) {
-  for (const Kinship& kinship : kKinships) {
-    if (has(words(kinship.real), real)) return &kinship;
-  }
-  return nullptr;
-}
 
 }  // namespace
 
@@ -66,21 +37,19 @@ std::string gfx_override_for(std::string_view gfx) {
 
 OverrideFit judge_gfx_override(std::string_view real, std::string_view pretended) {
   if (real == pretended) return OverrideFit::Same;
-  const Kinship* kinship = kinship_of(real);
-  if (kinship == nullptr) {
+  const auto& overrides = amd_target(real).overrides;
+  if (!overrides) {
     const Version own(gfx_override_for(real));
     const bool other_generation = own.known() && own.part(0) != Version(gfx_override_for(pretended)).part(0);
     return other_generation ? OverrideFit::Wrong : OverrideFit::Unknown;
   }
-  if (has(words(kinship->safe), pretended)) return OverrideFit::Safe;
-  return has(words(kinship->risky), pretended) ? OverrideFit::Risky : OverrideFit::Wrong;
+  if (has(words(overrides->safe), pretended)) return OverrideFit::Safe;
+  return has(words(overrides->risky), pretended) ? OverrideFit::Risky : OverrideFit::Wrong;
 }
 
 Strings gfx_override_candidates(std::string_view real) {
-  const Kinship* kinship = kinship_of(real);
-  Strings candidates = kinship == nullptr ? Strings{} : words(format("{} {}", kinship->safe, kinship->risky));
-  std::erase(candidates, real);
-  return candidates;
+  const auto& overrides = amd_target(real).overrides;
+  return !overrides ? Strings{} : words(format("{} {}", overrides->safe, overrides->risky));
 }
 
 std::string own_gfx_override_variable(const Snapshot& machine, const Gpu& gpu) {
@@ -94,7 +63,7 @@ std::string own_gfx_override_variable(const Snapshot& machine, const Gpu& gpu) {
 std::optional<std::string> gfx_override_variable(const Snapshot& machine, const Gpu& gpu) {
   const auto first = machine.subject.environment.lower_bound(kOverrideVariable);
   const bool any = first != machine.subject.environment.end() && first->first.starts_with(kOverrideVariable);
-  if (!any || gpu.vendor != "amd") return std::nullopt;
+  if (!any || gpu.vendor != Vendor::Amd) return std::nullopt;
   std::string own = own_gfx_override_variable(machine, gpu);
   if (gpu.kfd_node && machine.subject.variable(own)) return own;
   if (machine.subject.variable(kOverrideVariable)) return kOverrideVariable;

@@ -21,7 +21,7 @@ void merge_card(const CardMemory& more, CardMemory& card) {
 }
 
 bool is_over(const RememberedFault& fault, const CardMemory& card) {
-  const auto ended = card.ended_at.find(fault.finding.id);
+  const auto ended = card.ended_at.find(name_of(fault.finding.id));
   return fault.noticed_at < card.cleared_at || (ended != card.ended_at.end() && fault.noticed_at < ended->second);
 }
 

@@ -1,20 +1,20 @@
 #include "queries/visibility.hpp"
-
-#include "knowledge/hardware.hpp"
+#include "knowledge/chips.hpp"
+#include "knowledge/vendors.hpp"
 
 namespace gpuready {
 namespace {
 
 using GpuList = std::vector<const Gpu*>;
 
-Strings mask_variables(const Subject& subject, std::string_view vendor, Api api) {
-  if (vendor == "amd" && api == Api::Hip) {
+Strings mask_variables(const Subject& subject, Vendor vendor, Api api) {
+  if (vendor == Vendor::Amd && api == Api::Hip) {
     return {"ROCR_VISIBLE_DEVICES",
             subject.variable("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES"};
   }
-  if (vendor == "amd" && api == Api::OpenCl) return {"ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
-  if (vendor == "nvidia" && (api == Api::Cuda || api == Api::OpenCl)) return {"CUDA_VISIBLE_DEVICES"};
-  if (vendor == "intel" && (api == Api::LevelZero || api == Api::OpenCl)) return {"ZE_AFFINITY_MASK"};
+  if (vendor == Vendor::Amd && api == Api::OpenCl) return {"ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+  if (vendor == Vendor::Nvidia && (api == Api::Cuda || api == Api::OpenCl)) return {"CUDA_VISIBLE_DEVICES"};
+  if (vendor == Vendor::Intel && (api == Api::LevelZero || api == Api::OpenCl)) return {"ZE_AFFINITY_MASK"};
   return {};
 }
 
@@ -58,7 +58,7 @@ GpuList named_for_cuda(const GpuList& given, const std::string& written) {
 // All three stop at the first entry that names nothing, and keep those before it. An entry that comes twice ends
 // ROCr's list, voids CUDA's, and is skipped by HIP.
 GpuList apply_list_mask(const MaskStep& step) {
-  const bool is_cuda = step.given.front()->vendor == "nvidia";
+  const bool is_cuda = step.given.front()->vendor == Vendor::Nvidia;
   const bool is_rocr = step.variable == "ROCR_VISIBLE_DEVICES";
   const auto named_for_amd = is_rocr ? named_for_rocr : named_for_hip;
   GpuList left;
@@ -97,32 +97,26 @@ GpuList apply_affinity_mask(const MaskStep& step) {
 
 }  // namespace
 
-Api main_api(std::string_view vendor) {
-  if (vendor == "amd") return Api::Hip;
-  if (vendor == "nvidia") return Api::Cuda;
-  return vendor == "intel" ? Api::LevelZero : Api::OpenCl;
-}
-
-std::vector<const Gpu*> unmasked_order(const Snapshot& machine, std::string_view vendor) {
+std::vector<const Gpu*> unmasked_order(const Snapshot& machine, Vendor vendor) {
   GpuList gpus = machine.bound_gpus(vendor);
   const bool topology_known = machine.kfd.present && machine.kfd.unreadable_nodes == 0;
   std::erase_if(gpus, [&](const Gpu* gpu) {
-    const bool skipped_by_kfd = vendor == "amd" && topology_known && !gpu->kfd_node;
+    const bool skipped_by_kfd = vendor == Vendor::Amd && topology_known && !gpu->kfd_node;
     return skipped_by_kfd || is_display_driver(gpu->driver) || machine.withheld(*gpu);
   });
-  if (vendor == "nvidia" && machine.subject.variable("CUDA_DEVICE_ORDER") != "PCI_BUS_ID") put_newest_first(gpus);
-  if (vendor == "intel") std::ranges::stable_sort(gpus, {}, &Gpu::integrated);
+  if (vendor == Vendor::Nvidia && machine.subject.variable("CUDA_DEVICE_ORDER") != "PCI_BUS_ID") put_newest_first(gpus);
+  if (vendor == Vendor::Intel) std::ranges::stable_sort(gpus, {}, &Gpu::integrated);
   return gpus;
 }
 
-std::vector<MaskStep> mask_steps(const Snapshot& machine, std::string_view vendor, Api api) {
+std::vector<MaskStep> mask_steps(const Snapshot& machine, Vendor vendor, Api api) {
   std::vector<MaskStep> steps;
   for (const std::string& name : mask_variables(machine.subject, vendor, api)) {
     const auto value = machine.subject.variable(name);
     if (!value) continue;
     MaskStep step{name, *value, steps.empty() ? unmasked_order(machine, vendor) : steps.back().left};
     if (step.given.empty()) break;
-    step.left = vendor == "intel" ? apply_affinity_mask(step) : apply_list_mask(step);
+    step.left = vendor == Vendor::Intel ? apply_affinity_mask(step) : apply_list_mask(step);
     steps.push_back(std::move(step));
   }
   return steps;

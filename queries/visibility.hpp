@@ -15,14 +15,11 @@ struct MaskStep {
 };
 
 // The masks that are set, in the order in which this vendor's runtime applies them.
-std::vector<MaskStep> mask_steps(const Snapshot& machine, std::string_view vendor, Api api);
+std::vector<MaskStep> mask_steps(const Snapshot& machine, Vendor vendor, Api api);
 
 // The GPUs that this vendor's runtime would number if no mask were set. Withheld ones do not count.
-std::vector<const Gpu*> unmasked_order(const Snapshot& machine, std::string_view vendor);
+std::vector<const Gpu*> unmasked_order(const Snapshot& machine, Vendor vendor);
 
 bool masked(const Snapshot& machine, const Gpu& gpu, Api api);
-
-// HIP for AMD, CUDA for NVIDIA, Level Zero for Intel, and OpenCL for the rest.
-Api main_api(std::string_view vendor);
 
 }  // namespace gpuready

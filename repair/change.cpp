@@ -116,7 +116,7 @@ Status revert_change(const Change& change) {
   const std::string& path = change.path;
   switch (change.kind) {
     case ChangeKind::MakeFolder:
-      ::rmdir(path.c_str());  // It stays if others have put files in it.
+      ::rmdir(path.c_str());  // The folder stays if others have put files in it.
       return Done{};
     case ChangeKind::WriteFile:
       return exists(path) ? exchange_content(path, change.text, change.before) : Done{};

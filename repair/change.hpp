@@ -33,10 +33,10 @@ using Changes = std::vector<Change>;
 void remove_drafts_beside(const std::string& path);
 
 Status apply_change(const Change& change);
-// It refuses to overwrite what someone else has written since.
+// Reverting refuses to overwrite what someone else has written since.
 Status revert_change(const Change& change);
 
-// What each of those would do, for the plan.
+// What applying or reverting would do, for the plan.
 std::string describe_apply(const Change& change);
 std::string describe_revert(const Change& change);
 

@@ -18,7 +18,7 @@ class Journal {
   // Fails while another process has it open.
   static Result<Journal> open(const std::string& folder);
 
-  // Each goes on past a step that fails, and returns the failures. It fails itself if it has changed nothing.
+  // Applying and undoing go on past a failed step and return the failures. Both fail if they changed nothing.
   Result<std::vector<Error>> apply(const Changes& changes);
   Result<std::vector<Error>> revert_all();
 

@@ -37,23 +37,26 @@ Result<Changes> plan_write(const std::string& path, const std::string& content) 
   return changes;
 }
 
-Result<Changes> plan_disable_line(const Repair& repair) {
+Result<Changes> changes_for(const DisableLine& repair) {
   const auto text = read_regular_file(repair.path);
   if (!text) return text.error();
   if (const Status safe = require_rest_unchanged(repair, *text); !safe) return safe.error();
-  return Changes{{.kind = ChangeKind::DisableLine, .path = repair.path, .text = repair.content, .line = repair.line}};
+  return Changes{{.kind = ChangeKind::DisableLine, .path = repair.path, .text = repair.statement, .line = repair.line}};
 }
 
-Changes plan_disable_file(const std::string& path) {
-  if (!exists(path) && !read_link(path)) return {};
+Result<Changes> changes_for(const WriteFile& repair) { return plan_write(repair.path, repair.content); }
+
+Result<Changes> changes_for(const DisableFile& repair) {
+  const std::string& path = repair.path;
+  if (!exists(path) && !read_link(path)) return Changes{};
   std::string free_name = path + ".disabled";
   for (int number = 2; exists(free_name); ++number) free_name = format("{}.disabled{}", path, number);
-  return {{.kind = ChangeKind::DisableFile, .path = path, .moved_to = free_name}};
+  return Changes{{.kind = ChangeKind::DisableFile, .path = path, .moved_to = free_name}};
 }
 
 // A group that lives in a directory or in /usr/lib/group gets a local line with the same gid, to hold the member.
-Result<Changes> plan_join(const Repair& repair) {
-  const std::string& group = repair.content;
+Result<Changes> changes_for(const JoinGroup& repair) {
+  const std::string& group = repair.group;
   if ((group + repair.user).find_first_of(":,\n") != std::string::npos) {
     return Error{format("the name {} or {} cannot stand in {}", repair.user, group, kGroupFile)};
   }
@@ -61,7 +64,7 @@ Result<Changes> plan_join(const Repair& repair) {
   if (!groups) return groups.error();
   const bool is_new = !lists_group(*groups, group);
   std::optional<uint64_t> gid = find_gid(group);
-  if (!gid) gid = parse_unsigned(repair.path);
+  if (!gid) gid = repair.gid;
   if (!gid) gid = unused_system_gid();
   if (!gid) return Error{"no system gid is free"};
   if (const Status safe = require_only_gpu_rights(group, static_cast<uint32_t>(*gid)); !safe) return safe.error();
@@ -82,7 +85,7 @@ Result<Changes> plan_join(const Repair& repair) {
 }
 
 // The rule serves every later boot. The nodes are changed directly, since udev may not be running.
-Result<Changes> plan_device_rules(const Repair& repair) {
+Result<Changes> changes_for(const InstallDeviceRules& repair) {
   auto changes = plan_write(repair.path, repair.content);
   if (!changes) return changes;
   for (const std::string& path : repair.nodes) {
@@ -96,13 +99,13 @@ Result<Changes> plan_device_rules(const Repair& repair) {
   return changes;
 }
 
-Result<Changes> changes_for(const Repair& repair) {
-  if (repair.kind == RepairKind::JoinGroup) return plan_join(repair);
-  if (!repair.path.starts_with('/')) return Error{format("{} is not an absolute path", repair.path)};
-  if (const Status safe = require_root_only(repair.path); !safe) return safe.error();
-  if (repair.kind == RepairKind::DisableLine) return plan_disable_line(repair);
-  if (repair.kind == RepairKind::DisableFile) return plan_disable_file(repair.path);
-  return repair.kind == RepairKind::DeviceRules ? plan_device_rules(repair) : plan_write(repair.path, repair.content);
+template <class Kind>
+Result<Changes> safe_changes_for(const Kind& repair) {
+  if constexpr (requires { repair.path; }) {
+    if (!repair.path.starts_with('/')) return Error{format("{} is not an absolute path", repair.path)};
+    if (const Status safe = require_root_only(repair.path); !safe) return safe.error();
+  }
+  return changes_for(repair);
 }
 
 // Two findings may ask for the same change, or for two contents of one file: the first is taken.
@@ -138,8 +141,8 @@ RepairPlan plan_repairs(const Findings& findings, const Changes& journalled) {
     Changes wanted;
     for (const Fix& fix : finding.fix) {
       if (!fix.repair || finding.severity == Severity::Info) continue;
-      const auto changes = changes_for(*fix.repair);
-      if (!changes) plan.declined.push_back(format("{}: {}", finding.id, changes.error().message));
+      const auto changes = std::visit([](const auto& repair) { return safe_changes_for(repair); }, *fix.repair);
+      if (!changes) plan.declined.push_back(format("{}: {}", name_of(finding.id), changes.error().message));
       append(wanted, changes.value_or({}));
     }
     add_item(plan, finding.summary, wanted);

@@ -29,13 +29,13 @@ bool is_named_in_sudoers(const std::string& group, uint32_t gid) {
 
 }  // namespace
 
-Status require_rest_unchanged(const Repair& repair, const std::string& text) {
+Status require_rest_unchanged(const DisableLine& repair, const std::string& text) {
   const Syntax syntax = syntax_of(repair.path);
   std::vector<Statement> expected = statements_of(syntax, text);
   const size_t taken = std::erase_if(expected, [&](const Statement& statement) {
-    return statement.line == repair.line && statement.written == repair.content && statement.standalone;
+    return statement.line == repair.line && statement.written == repair.statement && statement.standalone;
   });
-  const std::string edited = with_statement_disabled(text, repair.line, repair.content).value_or(text);
+  const std::string edited = with_statement_disabled(text, repair.line, repair.statement).value_or(text);
   const auto breaks = [&](const char* shell) { return shell_accepts(shell, text) && !shell_accepts(shell, edited); };
   if (taken == 1 && statements_of(syntax, edited) == expected &&
       (syntax != Syntax::Shell || !(breaks("sh") || breaks("bash")))) {

@@ -8,7 +8,7 @@
 namespace gpuready {
 
 // The repair's statement must stand alone, and without it every other statement must read as it did.
-Status require_rest_unchanged(const Repair& repair, const std::string& text);
+Status require_rest_unchanged(const DisableLine& repair, const std::string& text);
 
 // The group, under each of its names, must be one for GPUs, with no disk and no rule of sudo's.
 Status require_only_gpu_rights(const std::string& group, uint32_t gid);

@@ -46,7 +46,8 @@ class FactTable {
  public:
   explicit FactTable(const Report& report) {
     for (const Finding& finding : report.findings) {
-      facts_[format("findings[{}]", finding.id)] = format("{}: {}", name_of(finding.severity), finding.summary);
+      facts_[format("findings[{}]", name_of(finding.id))] =
+          format("{}: {}", name_of(finding.severity), finding.summary);
     }
     add_members("", parse_json(snapshot_to_json(report.snapshot)).value_or(Json::object()));
   }

@@ -24,8 +24,9 @@ std::string code_block(const Strings& code) {
 }
 
 std::string markdown_finding(const Finding& finding) {
-  std::string text = format("### {}: {}\n\n{}\n\n{}", name_of(finding.severity), markdown_text(finding.id),
+  std::string text = format("### {}: {}\n\n{}\n\n{}", name_of(finding.severity), markdown_text(name_of(finding.id)),
                             markdown_text(finding.summary), code_block(finding.evidence));
+  for (const std::string& source : finding.sources) text += format("Source: {}\n\n", markdown_text(source));
   for (const Fix& fix : finding.fix) {
     text +=
         format("{}\n\n{}", markdown_text(fix.text), fix.command.empty() ? "" : code_block({shell_join(fix.command)}));

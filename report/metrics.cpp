@@ -74,7 +74,7 @@ void add_gpu_metrics(const GpuStatus& row, const Snapshot& machine, Exposition& 
           {{"gpu", gpu.id},
            {"card", gpu.card()},
            {"index", row.lost ? "" : std::to_string(gpu.index)},
-           {"vendor", gpu.vendor},
+           {"vendor", name_of(gpu.vendor)},
            {"name", gpu.name},
            {"target", gpu.target},
            {"driver", gpu.driver},
@@ -122,7 +122,7 @@ void add_report_metrics(const Report& report, Exposition& out) {
   for (const Finding& finding : report.findings) {
     for (const std::string& gpu : finding.gpus.empty() ? Strings{""} : finding.gpus) {
       out.add({"finding", "1 for each finding that stands; gpu is empty if it concerns the machine."},
-              {{"id", finding.id}, {"severity", name_of(finding.severity)}, {"gpu", gpu}}, 1);
+              {{"id", name_of(finding.id)}, {"severity", name_of(finding.severity)}, {"gpu", gpu}}, 1);
     }
   }
   for (const Gpu& gpu : machine.gpus) {

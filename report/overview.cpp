@@ -42,7 +42,8 @@ Strings system_lines(const System& system) {
 Strings gpu_lines(const Snapshot& machine) {
   Tally models;
   for (const Gpu& gpu : machine.gpus) {
-    Strings parts{gpu.name.empty() ? format("{} {:04x}:{:04x}", gpu.vendor, gpu.vendor_id, gpu.device_id) : gpu.name};
+    Strings parts{gpu.name.empty() ? format("{} {:04x}:{:04x}", name_of(gpu.vendor), gpu.vendor_id, gpu.device_id)
+                                   : gpu.name};
     if (!gpu.target.empty()) parts.push_back(gpu.target);
     if (gpu.vram_bytes > 0) parts.push_back(format("{:.3g} GiB", static_cast<double>(gpu.vram_bytes) / (1 << 30)));
     if (gpu.partition) {
@@ -101,7 +102,8 @@ Strings icd_lines(const Snapshot& machine) {
   Strings names;
   for (const Icd& icd : machine.icds) {
     if (icd.defect == EntryDefect::OtherArchitecture) continue;
-    add_once(names, (icd.kind == "other" ? base_name(icd.file) : icd.kind) + (icd.path.empty() ? " (no library)" : ""));
+    add_once(names, (icd.kind == IcdKind::Other ? base_name(icd.file) : name_of(icd.kind)) +
+                        (icd.path.empty() ? " (no library)" : ""));
   }
   return {names.empty() ? "none" : join(names, ", ")};
 }

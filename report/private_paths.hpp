@@ -13,7 +13,7 @@ class PrivatePaths {
  public:
   // A text that is only paths shows where a name with spaces or quotes in it ends, which a sentence does not.
   void learn(std::string_view paths);
-  // Such a word makes a name private in the system's folders too.
+  // A forbidden word makes a name private in the system's folders too.
   void forbid(const std::string& word) { forbidden_.push_back(word); }
 
   std::string hide(std::string_view text);

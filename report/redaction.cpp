@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/format.hpp"
+#include "queries/log_events.hpp"
 #include "queries/permissions.hpp"
 #include "report/private_paths.hpp"
 
@@ -30,6 +31,8 @@ struct TextWalker {
       on_private(value);
     } else if constexpr (requires { value.visit_fields(*this); }) {
       value.visit_fields(*this);
+    } else if constexpr (requires { value.valueless_by_exception(); }) {
+      std::visit([&](auto& held) { walk(held, field); }, value);
     } else if constexpr (requires { value.has_value(); }) {
       if (value) walk(*value, field);
     } else if constexpr (requires { typename T::mapped_type; }) {
@@ -188,10 +191,10 @@ class Pseudonyms {
   PrivatePaths paths_;
 };
 
-// These hold the kernel's and the vendors' words, which a user's name may happen to equal.
+// These fields hold the kernel's and the vendors' words, which a user's name may happen to equal.
 bool is_vocabulary(std::string_view field) {
   static const Strings kFields =
-      words("os_id os_like os_codename vendor driver target kind device_type open map method test");
+      words("os_id os_like os_codename driver target kind device_type open map method test sources");
   return has(kFields, field);
 }
 
@@ -201,17 +204,28 @@ bool is_sentence(std::string_view field) {
   return has(kFields, field);
 }
 
+// A host named "bar" takes a word out of the kernel's "BAR 0: no space", which the table then no longer knows.
+void note_meanings(KernelLog& log) {
+  for (const LogEvent& event : log_events(log)) {
+    LogLine& line = log.events[event.position];
+    line.kind = event.kind;
+    line.detail = event.detail;
+    line.xid = event.xid;
+  }
+}
+
 }  // namespace
 
 Snapshot redacted(Snapshot snapshot) { return redacted(Report{std::move(snapshot)}).snapshot; }
 
 Report redacted(Report report, const Strings& images) {
   Snapshot& snapshot = report.snapshot;
+  note_meanings(snapshot.kernel_log);
   Pseudonyms pseudonyms(snapshot);
   for (const std::string& image : images) pseudonyms.add_image(image);
   const auto collect_private = [&](Private& secret) {
     pseudonyms.learn_paths(secret.text);
-    if (secret.text.starts_with("GPU-")) return;  // It has a pseudonym of the same shape.
+    if (secret.text.starts_with("GPU-")) return;  // A UUID has a pseudonym of the same shape.
     if (contains(secret.text, ":")) return pseudonyms.add_address(secret.text);
     if (!secret.text.starts_with('/')) pseudonyms.add(secret.text);
   };

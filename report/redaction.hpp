@@ -4,7 +4,7 @@
 
 namespace gpuready {
 
-// The same facts with no name of a user, host, image or private folder, no serial number and no secret. Each is
+// The facts with no name of a user, host, image or private folder, no serial number and no secret. Each is
 // replaced alike wherever it appears, so that a mask still names its GPU, and the rules find what they would have
 // found.
 Snapshot redacted(Snapshot snapshot);

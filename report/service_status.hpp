@@ -23,7 +23,7 @@ struct Health {
   bool verified = false;  // A kernel has passed on each usable GPU.
   double age_seconds = 0;
   Strings ids;       // Of the errors that stop a GPU from computing.
-  Strings gpus;      // Those that they stop.
+  Strings gpus;      // The GPUs that the faults stop.
   Strings warnings;  // The ids of the other errors, and of warnings.
   std::string summary;
   bool drain = false;       // There is evidence that GPU jobs would fail here, and not only the service's own kernel.
@@ -50,8 +50,8 @@ struct ServiceEvent {
 struct GpuStatus {
   Gpu gpu;
   Health health;
-  bool lost = false;                 // It is no longer among the report's.
-  bool kernel_deferred = false;      // Its kernel is due, and waits for a job to end.
+  bool lost = false;                 // The GPU is no longer in the report.
+  bool kernel_deferred = false;      // The GPU's kernel is due, and waits for a job to end.
   std::optional<int64_t> last_pass;  // Seconds since 1970.
 };
 

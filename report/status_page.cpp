@@ -68,7 +68,7 @@ std::string finding_article(const Finding& finding) {
   }
   return format(R"(<article class="finding {}"><h3>{}</h3><p class="faint"><span class="tag">{}</span> · )"
                 "<code>{}</code> · {}</p>{}</article>",
-                tone_of(finding.severity), html(finding.summary), name_of(finding.severity), html(finding.id),
+                tone_of(finding.severity), html(finding.summary), name_of(finding.severity), html(name_of(finding.id)),
                 finding.gpus.empty() ? "whole machine" : html(listed(finding.gpus, 8)), body);
 }
 

@@ -40,15 +40,21 @@ std::string render_fixes(const Finding& finding, const TerminalStyle& style) {
 
 std::string render_finding(const Finding& finding, const TerminalStyle& style) {
   const std::string label = name_of(finding.severity) + ": ";
+  const std::string summary =
+      finding.service ? format("Service {}: {}", *finding.service, finding.summary) : finding.summary;
   std::string text =
       paint(style, colour_of(finding.severity), label) +
-      paint(style, finding.severity == Severity::Info ? "0" : kBold, wrap(finding.summary, label.size(), style)) +
-      paint(style, kFaint, format(" [{}]", printable(finding.id))) + '\n';
+      paint(style, finding.severity == Severity::Info ? "0" : kBold, wrap(summary, label.size(), style)) +
+      paint(style, kFaint, format(" [{}]", printable(name_of(finding.id)))) + '\n';
   const size_t brief = finding.severity == Severity::Info ? 0 : kEvidenceShown;
   const size_t shown = style.verbose ? finding.evidence.size() : std::min(brief, finding.evidence.size());
   for (size_t i = 0; i < shown; ++i) text += format("  - {}\n", printable(finding.evidence[i]));
   if (shown > 0 && shown < finding.evidence.size()) {
     text += format("  - {} more, with --verbose\n", finding.evidence.size() - shown);
+  }
+  if (shown > 0 || style.verbose) {
+    for (const std::string& source : finding.sources)
+      text += paint(style, kFaint, "  Source: " + printable(source)) + '\n';
   }
   return text + render_fixes(finding, style);
 }

@@ -13,7 +13,7 @@ struct TerminalStyle {
 // Honours NO_COLOR, and the terminal's width.
 TerminalStyle style_for(int descriptor);
 
-// Text from the machine is made printable in all of these.
+// Text from the machine is made printable by every function below.
 // Breaks at spaces, for text that starts at column `indent` and continues there.
 std::string wrap(std::string_view text, size_t indent, const TerminalStyle& style);
 // The cause first, then a line for each area, then the verdict and the next step.

@@ -6,15 +6,11 @@ namespace gpuready {
 
 // What a pasted error or a whole log points to.
 struct ErrorReading {
-  struct Match {
-    const Page* page;
-    std::string_view symptom;
-  };
-  Strings codes;               // Bare numbers, named: "-1001 is CL_PLATFORM_NOT_FOUND_KHR".
-  std::vector<Match> matches;  // The most telling symptom first.
+  Strings codes;                   // Bare numbers, named: "-1001 is CL_PLATFORM_NOT_FOUND_KHR".
+  std::vector<const Page*> pages;  // The one with the most telling sign first.
 };
 
-ErrorReading read_error_text(std::string_view text);
+ErrorReading read_error_text(std::string_view pasted);
 
 // The ids that share a word with this one, the closest first.
 Strings similar_ids(std::string_view id);

@@ -12,18 +12,18 @@ bool has_error_on(const Findings& findings, const Gpu& gpu) {
 
 // A GPU with an error of its own is accounted for, bound or not.
 void check_gpu_count(const Snapshot& machine, size_t expected, Findings& findings) {
-  if (expected == 0) std::erase_if(findings, [](const Finding& finding) { return finding.id == "gpu-not-found"; });
+  if (expected == 0) std::erase_if(findings, [](const Finding& finding) { return finding.id == id::kGpuNotFound; });
   Strings cards;
   for (const Gpu& gpu : machine.gpus) {
     if (gpu.bound() || has_error_on(findings, gpu)) add_once(cards, gpu.card());
   }
   for (const Finding& finding : findings) {
-    if (finding.id != "gpu-lost" || finding.severity != Severity::Error) continue;
+    if (finding.id != id::kGpuLost || finding.severity != Severity::Error) continue;
     for (const std::string& id : finding.gpus) add_once(cards, id.substr(0, id.find('/')));
   }
   if (cards.size() >= expected || !machine.checked("gpus")) return;
   findings.push_back(
-      {.id = "gpu-missing",
+      {.id = id::kGpuMissing,
        .summary = format("This machine should have {}, and has {}.", counted(expected, "GPU"), cards.size()),
        .evidence = {format("--expect-gpus {}", expected), "present: " + (cards.empty() ? "none" : join(cards, ", "))},
        .fix = {
@@ -46,16 +46,17 @@ std::optional<std::string> runtime_shortfall(const Snapshot& machine, Api api) {
 
 void check_required_runtime(const Snapshot& machine, Api api, Findings& findings) {
   const auto shortfall = runtime_shortfall(machine, api);
-  // It may be in a folder that did not answer.
+  // The runtime may be in a folder that did not answer.
   const bool searched =
       machine.checked("runtimes") && std::ranges::none_of(machine.unchecked, [](const Unchecked& gap) {
-        return gap.reason == Reason::TimedOut && contains(gap.why, "on PATH");
+        return gap.reason == Reason::TimedOut && gap.what.starts_with('/') &&
+               !starts_with_any(gap.what, {"/dev/", "/sys/", "/proc/"});
       });
   const bool was_tried = std::ranges::none_of(machine.smoke, [&](const SmokeResult& row) {
     return row.runtime == api && (row.cause == SmokeCause::Untrusted || row.cause == SmokeCause::NoWorker);
   });
   if (!shortfall || !searched || !was_tried) return;
-  Finding missing{.id = "runtime-missing",
+  Finding missing{.id = id::kRuntimeMissing,
                   .summary = format("The runtime {} is required, but {}.", name_of(api), *shortfall),
                   .evidence = {"--require-runtime " + name_of(api)},
                   .runtimes = {api}};
@@ -71,14 +72,12 @@ void check_required_runtime(const Snapshot& machine, Api api, Findings& findings
 }
 
 const Topic kExpectations{
-    {{.id = "gpu-missing",
-      .area = Area::Health,
+    {{.id = id::kGpuMissing,
       .title = "The machine has fewer GPUs than expected",
       .meaning = "Fewer physical GPUs are in service than --expect-gpus says. A card that failed before boot leaves "
                  "no other trace: the PCI bus simply does not list it. Partitions of one card count once.",
       .remedy = "Power the machine off and on; a warm reboot does not reset a dead card. If it stays away, reseat it "
-                "and check its power cables and riser.",
-      .follows_from = {"gpu-not-found"}}},
+                "and check its power cables and riser."}},
     {}};
 
 }  // namespace

@@ -6,17 +6,23 @@
 namespace gpuready {
 namespace {
 
-// `verbs` has the same shape as `packages`: the command for each family.
-Fix package_fix(const System& system, std::string text, const Packages& verbs, const Packages& packages) {
-  static constexpr std::string Packages::* kFamilies[] = {&Packages::apt, &Packages::dnf, &Packages::pacman,
-                                                          &Packages::zypper};
-  const PackageManager manager = package_manager(system);
-  if (manager == PackageManager::Unknown) {
-    return {.text = packages.apt.empty() ? text : format("{} (On Debian: {}.)", text, packages.apt)};
+std::string_view names_on(const System& system, const Package& package) {
+  switch (distribution_of(system).manager) {
+    case PackageManager::Dnf:
+      return system.os_id == "fedora" && !package.fedora.empty() ? package.fedora : package.dnf;
+    case PackageManager::Pacman:
+      return package.pacman;
+    case PackageManager::Zypper:
+      return package.zypper;
+    default:
+      return is_ubuntu_based(system) && !package.ubuntu.empty() ? package.ubuntu : package.apt;
   }
-  const auto family = kFamilies[static_cast<size_t>(manager)];
-  if ((packages.*family).empty()) return {.text = std::move(text)};
-  return {.text = std::move(text), .command = words(format("sudo {} {}", verbs.*family, packages.*family))};
+}
+
+Fix package_fix(std::string text, std::string_view command, const std::string& names) {
+  if (names.empty()) return {std::move(text)};
+  if (command.empty()) return {format("{} (On Debian: {}.)", text, names)};
+  return {std::move(text), words(format("sudo {} {}", command, names))};
 }
 
 std::string sed_literal(std::string_view text) {
@@ -29,7 +35,8 @@ std::string sed_literal(std::string_view text) {
 }
 
 // A user's own file may be a link to one of root's, so root is never told to write it.
-Fix file_fix(std::string text, const Strings& command, const Repair& repair) {
+template <class FileRepair>
+Fix file_fix(std::string text, const Strings& command, const FileRepair& repair) {
   if (!is_system_file(repair.path)) return {std::move(text), command};
   Fix fix{std::move(text), {"sudo"}, repair};
   append(fix.command, command);
@@ -43,36 +50,24 @@ bool is_system_file(const std::string& path) {
   return !contains(path, "/../") && starts_with_any(path, kFolders);
 }
 
-PackageManager package_manager(const System& system) {
-  static constexpr std::pair<std::string_view, PackageManager> kByName[] = {
-      {"debian", PackageManager::Apt},  {"ubuntu", PackageManager::Apt},      {"fedora", PackageManager::Dnf},
-      {"rhel", PackageManager::Dnf},    {"centos", PackageManager::Dnf},      {"rocky", PackageManager::Dnf},
-      {"alma", PackageManager::Dnf},    {"arch", PackageManager::Pacman},     {"manjaro", PackageManager::Pacman},
-      {"suse", PackageManager::Zypper}, {"opensuse", PackageManager::Zypper}, {"sles", PackageManager::Zypper}};
-  for (const std::string& name : words(lower(format("{} {}", system.os_id, system.os_like)))) {
-    for (const auto& [prefix, manager] : kByName) {
-      if (name.starts_with(prefix)) return manager;
-    }
-  }
-  return PackageManager::Unknown;
+Fix install_fix(const System& system, std::string text, const Package& package, const StringMap& values) {
+  return package_fix(std::move(text), distribution_of(system).install, filled_in(names_on(system, package), values));
 }
 
-Fix install_fix(const System& system, std::string text, const Packages& packages) {
-  return package_fix(system, std::move(text), {"apt install", "dnf install", "pacman -S", "zypper install"}, packages);
+Fix remove_fix(const System& system, std::string text, const Package& package) {
+  return package_fix(std::move(text), distribution_of(system).remove, std::string(names_on(system, package)));
 }
 
-Fix remove_fix(const System& system, std::string text, const Packages& packages) {
-  return package_fix(system, std::move(text), {"apt remove", "dnf remove", "pacman -R", "zypper remove"}, packages);
+Fix planned_flags_fix(std::string text) {
+  return {.text = std::move(text), .command = {"gpuready", "args"}, .prints_planned_flags = true};
 }
 
 Fix export_fix(std::string text, const std::string& name, const std::string& value) {
-  return {.text = std::move(text), .command = {"export", format("{}={}", name, value)}};
+  return {.text = std::move(text), .command = {"export", format("{}={}", name, value)}, .variable = {{name, value}}};
 }
 
-Fix unset_fix(std::string text, const Strings& names) {
-  Strings command{"unset"};
-  append(command, names);
-  return {.text = std::move(text), .command = command};
+Fix unset_fix(std::string text, const std::string& name) {
+  return {.text = std::move(text), .command = {"unset", name}, .variable = {{name}}};
 }
 
 Fix edit_file_fix(std::string text, const std::string& path) {
@@ -87,7 +82,7 @@ Fix write_file_fix(std::string text, const std::string& path, const Strings& fil
   if (path.starts_with("/etc/ld.so.conf")) script += " && ldconfig";
   if (path.starts_with("/etc/systemd/")) script += " && systemctl daemon-reload";
   return file_fix(std::move(text), {"sh", "-c", script},
-                  {.kind = RepairKind::WriteFile, .path = path, .content = join(file_lines, "\n") + '\n'});
+                  WriteFile{.path = path, .content = join(file_lines, "\n") + '\n'});
 }
 
 Fix disable_line_fix(std::string text, const std::string& path, int line, const std::string& statement) {
@@ -97,12 +92,11 @@ Fix disable_line_fix(std::string text, const std::string& path, int line, const 
     steps.push_back(format("{}s/^\\s*{}\\s*$/# &/", line + std::ssize(steps), sed_literal(row)));
   }
   return file_fix(std::move(text), {"sed", "-i", "--follow-symlinks", join(steps, "; "), path},
-                  {.kind = RepairKind::DisableLine, .path = path, .content = statement, .line = line});
+                  DisableLine{.path = path, .line = line, .statement = statement});
 }
 
 Fix disable_file_fix(std::string text, const std::string& path) {
-  return file_fix(std::move(text), {"mv", path, path + ".disabled", "-i"},
-                  {.kind = RepairKind::DisableFile, .path = path});
+  return file_fix(std::move(text), {"mv", path, path + ".disabled", "-i"}, DisableFile{.path = path});
 }
 
 }  // namespace gpuready

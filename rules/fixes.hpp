@@ -2,27 +2,21 @@
 
 // Fixes that many rules give, each with its command to paste.
 
+#include "knowledge/distributions.hpp"
+#include "knowledge/packages.hpp"
 #include "model/finding.hpp"
 #include "model/system.hpp"
 
 namespace gpuready {
 
-enum class PackageManager : uint8_t { Apt, Dnf, Pacman, Zypper, Unknown };
-PackageManager package_manager(const System& system);
-
-// Space-separated names for each family of distributions. One that has no such package is left empty.
-struct Packages {
-  std::string apt;
-  std::string dnf;
-  std::string pacman;
-  std::string zypper;
-};
-
-// These are only printed. Where the distribution has no such package, they have text and no command.
-Fix install_fix(const System& system, std::string text, const Packages& packages);
-Fix remove_fix(const System& system, std::string text, const Packages& packages);
+// Package fixes are only printed. Where the distribution has no such package, they have no command.
+// `values` fill in the package's names.
+Fix install_fix(const System& system, std::string text, const Package& package, const StringMap& values = {});
+Fix remove_fix(const System& system, std::string text, const Package& package);
+// Points to `gpuready args`.
+Fix planned_flags_fix(std::string text);
 Fix export_fix(std::string text, const std::string& name, const std::string& value);
-Fix unset_fix(std::string text, const Strings& names);
+Fix unset_fix(std::string text, const std::string& name);
 
 bool is_system_file(const std::string& path);
 // To be done by hand, in an editor.

@@ -1,47 +1,48 @@
 #include "rules/topic.hpp"
 
+#include "rules/health/evidence.hpp"
+
 namespace gpuready {
 namespace {
 
-struct Catalogue {
-  std::vector<Page> pages;
-  std::vector<Rule> rules;
-};
-
-Catalogue& catalogue() {
-  static Catalogue everything;
-  return everything;
+// By the id of each topic's first page, which no other topic has.
+std::map<FindingId, const Topic*>& registered_topics() {
+  static std::map<FindingId, const Topic*> topics;
+  return topics;
 }
 
 }  // namespace
 
-Topic::Topic(std::vector<Page> pages, const std::vector<Rule>& rules) {
-  std::vector<Page>& known = catalogue().pages;
-  const auto order = [](const Page& page) { return std::pair(page.area, page.id); };
-  for (Page& page : pages) known.insert(std::ranges::upper_bound(known, order(page), {}, order), std::move(page));
-  append(catalogue().rules, rules);
+Topic::Topic(std::vector<Page> own_pages, std::vector<Rule> own_rules)
+    : pages(std::move(own_pages)), rules(std::move(own_rules)) {
+  registered_topics().emplace(pages.at(0).id, this);
 }
 
-const std::vector<Page>& all_pages() { return catalogue().pages; }
+const std::vector<const Page*>& all_pages() {
+  static const std::vector<const Page*> kPages = [] {
+    std::vector<const Page*> pages;
+    for (const auto& [first, topic] : registered_topics()) {
+      for (const Page& page : topic->pages) pages.push_back(&page);
+    }
+    std::ranges::sort(pages, {}, [](const Page* page) { return std::pair(traits_of(page->id).area, page->id); });
+    return pages;
+  }();
+  return kPages;
+}
 
-const Page* find_page(std::string_view id) {
+const Page* find_page(const FindingId& id) {
   const auto found = std::ranges::find(all_pages(), id, &Page::id);
-  return found == all_pages().end() ? nullptr : &*found;
-}
-
-bool stops_compute(const Finding& finding, const Policy& policy) {
-  if (finding.severity != Severity::Error) return false;
-  if (std::ranges::any_of(finding.runtimes, [&](Api api) { return has(policy.require_runtimes, api); })) return true;
-  const Page* page = find_page(finding.id);
-  if (page == nullptr || !page->stops_compute) return false;
-  // A fault of one optional runtime leaves the GPU usable, unless a kernel failed on the GPU itself.
-  return finding.runtimes.empty() || has(finding.runtimes, Api::Hip) || has(finding.runtimes, Api::Cuda) ||
-         (page->area == Area::Smoke && !finding.gpus.empty());
+  return found == all_pages().end() ? nullptr : *found;
 }
 
 Findings apply_rules(const Snapshot& machine) {
   Findings findings;
-  for (const Rule rule : catalogue().rules) rule(machine, findings);
+  for (const auto& [first, topic] : registered_topics()) {
+    Findings of_topic;
+    for (const Rule rule : topic->rules) rule(machine, of_topic);
+    append(findings, of_topic);
+  }
+  cite_quoted_lines(machine, findings);
   return findings;
 }
 

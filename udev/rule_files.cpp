@@ -85,7 +85,7 @@ bool shuts_render_out(const RuleKey& key) {
 
 bool sets_access(const RuleKey& key) { return key.name == "MODE" || key.name == "GROUP"; }
 
-// Its other keys may hold serial numbers and commands.
+// A rule's other keys may hold serial numbers and commands.
 std::string quote_rule(const RuleKeys& keys, const StringMap& properties) {
   Strings shown;
   for (const RuleKey& key : keys) {

@@ -120,7 +120,7 @@ std::vector<uint32_t> Monitor::stuck_threads() {
     Wait& wait = waits_[index];
     const trace::ProcessSlot* process = process_of(board_, board_.threads[index]);
     if (wait.reported || process == nullptr || wait.duration * 2 < request_.timeout) continue;
-    if (wait.polling && wait.since_poll.count() > 0) continue;  // It may have stopped asking.
+    if (wait.polling && wait.since_poll.count() > 0) continue;  // The thread may have stopped asking.
     const TaskState task = task_state(process->id, wait.thread);
     if (task.ended() || task.stopped()) {
       wait.duration = {};

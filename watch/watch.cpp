@@ -29,7 +29,7 @@ std::string path_for_children(const FileDescriptor& file) {
   return format("/proc/{}/fd/{}", read_link("/proc/self").value_or(""), file.get());
 }
 
-// It stays mapped until the process ends.
+// The board stays mapped until the process ends.
 Result<trace::Board*> map_board(const FileDescriptor& file) {
   const bool sized = file && ::ftruncate(file.get(), sizeof(trace::Board)) == 0 &&
                      ::fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;

@@ -23,7 +23,7 @@ class Connection {
   [[nodiscard]] Time deadline() const { return deadline_; }
 
  private:
-  // These give what to wait for, or nothing if they got through.
+  // A transfer returns what to wait for, or nothing if it got through.
   std::optional<Wants> receive();
   std::optional<Wants> flush();
   [[nodiscard]] Wants after_failure(ssize_t result, Wants direction) const;

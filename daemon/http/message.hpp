@@ -9,7 +9,7 @@ namespace gpuready {
 struct HttpRequest {
   std::string path;  // Decoded, and without the query.
   std::multimap<std::string, std::string> query;
-  bool authorized = true;  // It carries the token, or none is set.
+  bool authorized = true;  // The request carries the token, or none is set.
 };
 
 struct HttpResponse {

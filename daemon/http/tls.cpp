@@ -12,7 +12,7 @@ void start_openssl() {
   // The tables of error texts are large, and our messages say more.
   uint64_t options = OPENSSL_INIT_NO_LOAD_SSL_STRINGS | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS;
 #ifdef GPUREADY_OWN_OPENSSL
-  // It would look where it was built, and on this machine anyone may own that folder.
+  // OpenSSL would look where it was built, and on this machine anyone may own that folder.
   options |= OPENSSL_INIT_NO_LOAD_CONFIG;
 #endif
   OPENSSL_init_ssl(options, nullptr);

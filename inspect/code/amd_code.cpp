@@ -1,6 +1,7 @@
 #include "base/format.hpp"
 #include "inspect/code/decompress.hpp"
 #include "inspect/code/formats.hpp"
+#include "knowledge/amd_targets.hpp"
 
 namespace gpuready {
 namespace {
@@ -111,14 +112,8 @@ uint64_t read_offload_image(const Bytes& bytes, GpuBinary& binary) {
 }
 
 std::string amd_object_target(uint32_t flags, uint8_t abi_version) {
-  // LLVM's EF_AMDGPU_MACH values from 0x20 on, 2026. A dash is one that is not in use.
-  static const Strings kProcessors = words(
-      "600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 908 909 90c 1010 1011 1012 1030 1031 1032 1033 "
-      "602 705 805 1035 1034 90a 940 1100 1013 1150 1103 1036 1101 1102 1200 1250 1151 941 942 - 1201 950 - 9-generic "
-      "10-1-generic 10-3-generic 11-generic 1152 - 1154 1153 12-generic 1251 - 1172 1170 1171 9-4-generic");
-  const uint32_t index = (flags & 0xff) - 0x20;
-  if (index >= kProcessors.size() || kProcessors[index] == "-") return "";
-  std::string target = "gfx" + kProcessors[index];
+  std::string target(target_of_elf_machine(flags & 0xff));
+  if (target.empty()) return "";
   // From code object version 4 on, a feature has two bits: 2 is off and 3 is on.
   for (const auto& [name, shift] : {std::pair{":sramecc", 10}, std::pair{":xnack", 8}}) {
     const uint32_t setting = (flags >> shift) & 3;

@@ -28,7 +28,7 @@ class Bytes {
   [[nodiscard]] std::string read_some(uint64_t offset, uint64_t most) const;
   // The offset of the next byte that is not padding, or size().
   [[nodiscard]] uint64_t skip_zeros(uint64_t offset) const;
-  // Those of these short texts that occur in the range.
+  // Which of these short texts occur in the range.
   [[nodiscard]] Strings find_texts(const Strings& texts) const;
 
  private:

@@ -16,7 +16,7 @@ enum class GpuFileKind : uint8_t {
 struct GpuFile {
   GpuFileKind kind = GpuFileKind::Other;
   GpuBinary binary;
-  bool loads_plugins = false;  // It calls dlopen. Known only with ReadDepth::texts.
+  bool loads_plugins = false;  // The file calls dlopen. Known only with ReadDepth::texts.
 };
 
 struct ReadDepth {

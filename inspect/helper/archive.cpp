@@ -52,7 +52,7 @@ struct Expansion {
   uint64_t file_size;
   uint64_t expanded = 0;
   size_t members = 0;
-  std::string refusal;  // It is kept, because libarchive's callbacks must not throw.
+  std::string refusal;  // The error is kept, because libarchive's callbacks must not throw.
 };
 
 class ArchiveReader {

@@ -2,55 +2,14 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "knowledge/programs.hpp"
 
 namespace gpuready {
 namespace {
 
-// A name's start, and what it shows. Of several that match, the first counts.
-struct Sign {
-  std::string_view start;
-  std::string_view framework;
-  std::string_view backend;
-};
-
-constexpr Sign kLibrarySigns[] = {{"libtorch_hip.so", "torch", "rocm"},
-                                  {"libtorch_cuda.so", "torch", "cuda"},
-                                  {"libtorch_xpu.so", "torch", "xpu"},
-                                  {"libtorch_cpu.so", "torch", "cpu"},
-                                  {"libonnxruntime_providers_rocm.so", "onnxruntime", "rocm"},
-                                  {"libonnxruntime_providers_migraphx.so", "onnxruntime", "rocm"},
-                                  {"libonnxruntime_providers_cuda.so", "onnxruntime", "cuda"},
-                                  {"libtensorflow_cc.so", "tensorflow", ""},
-                                  {"libtensorflow_framework.so", "", ""},
-                                  {"_pywrap_tensorflow_internal.so", "", ""},
-                                  {"libggml-hip.so", "", ""},
-                                  {"libggml-cuda.so", "", ""}};
-
-constexpr Sign kPackageSigns[] = {{"torch-", "torch", ""},
-                                  {"tensorflow_rocm-", "tensorflow", "rocm"},
-                                  {"tensorflow_gpu-", "tensorflow", "cuda"},
-                                  {"tensorflow_cpu-", "tensorflow", "cpu"},
-                                  {"tensorflow-", "tensorflow", ""},
-                                  {"jax_rocm", "jax", "rocm"},
-                                  {"jax_cuda", "jax", "cuda"},
-                                  {"jaxlib-", "jax", "cpu"},
-                                  {"onnxruntime_rocm-", "onnxruntime", "rocm"},
-                                  {"onnxruntime_migraphx-", "onnxruntime", "rocm"},
-                                  {"onnxruntime_gpu-", "onnxruntime", "cuda"},
-                                  {"onnxruntime-", "onnxruntime", "cpu"},
-                                  {"cupy_rocm", "cupy", "rocm"},
-                                  {"amd_cupy-", "cupy", "rocm"},
-                                  {"cupy_cuda", "cupy", "cuda"}};
-
 constexpr std::string_view kRecordEnding = ".dist-info/METADATA";
 constexpr std::string_view kTorchSettings = "/torch/version.py";
 constexpr std::string_view kTensorFlowSettings = "/tensorflow/python/platform/build_info.py";
-
-template <size_t Count>
-const Sign* sign_in(const Sign (&signs)[Count], std::string_view name) {
-  const auto* found = std::ranges::find_if(signs, [&](const Sign& sign) { return name.starts_with(sign.start); });
-  return found == std::end(signs) ? nullptr : found;
-}
 
 // What a Python file assigns to `name`, or pairs with it. Empty for None.
 std::string python_value(const std::string& text, const std::string& name) {
@@ -110,7 +69,7 @@ class FrameworkFinder {
 
   void take_record(const std::string& path) {
     const std::string name = lower(base_name(path.substr(0, path.size() - kRecordEnding.size())));
-    const Sign& sign = *sign_in(kPackageSigns, name);
+    const FrameworkSign& sign = *find_package_sign(name);
     Framework& framework = at(parent_path(parent_path(path)), sign.framework);
     if (framework.version.empty()) framework.version = name.substr(name.find('-') + 1);
     // cupy_cuda12x and jax_cuda12_plugin.
@@ -118,7 +77,7 @@ class FrameworkFinder {
   }
 
   void take_library(const std::string& path) {
-    const Sign& sign = *sign_in(kLibrarySigns, base_name(path));
+    const FrameworkSign& sign = *find_library_sign(base_name(path));
     if (sign.framework.empty()) return;
     const size_t package = path.rfind(format("/{}/", sign.framework));
     // Outside a Python package the library is a C++ distribution, which pip does not replace.
@@ -157,10 +116,10 @@ bool is_framework_settings(std::string_view path) {
 }
 
 bool is_package_record(std::string_view path) {
-  return path.ends_with(kRecordEnding) && sign_in(kPackageSigns, lower(base_name(parent_path(path)))) != nullptr;
+  return path.ends_with(kRecordEnding) && find_package_sign(lower(base_name(parent_path(path)))) != nullptr;
 }
 
-bool is_framework_library(std::string_view path) { return sign_in(kLibrarySigns, base_name(path)) != nullptr; }
+bool is_framework_library(std::string_view path) { return find_library_sign(base_name(path)) != nullptr; }
 
 std::vector<Framework> find_frameworks(const Listing& listing) {
   FrameworkFinder finder;

@@ -9,7 +9,7 @@ namespace gpuready {
 struct ListedFile {
   GpuFile code;
   std::string text;        // Of the few files in which a framework says how it was built.
-  bool needs_kfd = false;  // It is an HSA runtime that cannot work through WSL's /dev/dxg.
+  bool needs_kfd = false;  // An HSA runtime that cannot work through WSL's /dev/dxg.
   std::string problem;     // Why it could not be read.
 };
 
@@ -18,9 +18,9 @@ using Listing = std::map<std::string, ListedFile>;
 
 enum class Interest : uint8_t {
   None,
-  Name,     // That it is there says all.
+  Name,     // The file's presence says all.
   Text,     // A framework's build settings.
-  Content,  // It may be a binary.
+  Content,  // The file may be a binary.
 };
 Interest interest_in(std::string_view path);
 

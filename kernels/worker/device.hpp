@@ -24,7 +24,7 @@ class Device {
   // `program` is "square" or "deep", as in kernels/source.
   virtual Handle build(const std::string& program, const char* kernel) = 0;
   virtual Handle allocate(size_t bytes) = 0;
-  // These two return when the bytes have been taken or have arrived.
+  // Copies return when the bytes have been taken or have arrived.
   virtual void upload(Handle buffer, const void* from, size_t bytes) = 0;
   virtual void download(void* to, Handle buffer, size_t bytes) = 0;
   virtual void launch(Handle kernel, Handle out, Handle in, uint32_t count) = 0;
@@ -53,7 +53,7 @@ struct ListedDevice {
 class Trial;
 using Listing = std::vector<ListedDevice>;
 
-// Each loads its runtime and lists the devices, as the stages of `trial`.
+// A lister loads its runtime and lists the devices, as the stages of `trial`.
 Listing list_hip(const Job& job, Trial& trial);
 Listing list_cuda(const Job& job, Trial& trial);
 Listing list_opencl(const Job& job, Trial& trial);

@@ -16,7 +16,7 @@ inline constexpr int kCudaCapabilityMajor = 75;
 inline constexpr int kCudaCapabilityMinor = 76;
 inline constexpr unsigned kNonBlockingStream = 1;
 inline constexpr size_t kHipPropertiesRoom = 16384;  // More than hipDeviceProp_t takes in any version.
-inline constexpr size_t kHipNameSize = 256;          // Its first field.
+inline constexpr size_t kHipNameSize = 256;          // The first field of hipDeviceProp_t.
 
 inline constexpr Entry<int(unsigned)> kInit{"hipInit", "cuInit"};
 inline constexpr Entry<int(int*)> kVersion{"hipRuntimeGetVersion", "cuDriverGetVersion"};

@@ -9,7 +9,7 @@ namespace gpuready::ze {
 inline constexpr uint32_t kGpuType = 1;
 inline constexpr uint32_t kCpuType = 2;
 
-// Each starts with its ze_structure_type_t.
+// Every structure starts with its ze_structure_type_t.
 struct DeviceProperties {
   uint32_t structure = 0x3;
   void* next = nullptr;

@@ -156,7 +156,7 @@ void test_bandwidth(Device& any_device, Trial& trial) {
   void* pinned = std::memcpy(device.allocate_pinned(sent), inputs.data(), sent);
   auto& measured = trial.row.measured;
   measured["upload_gb_s"] = gigabytes_a_second(device, trial, sent, [&] { device.upload(in, pinned, sent); });
-  // These two count the bytes read and the bytes written.
+  // Both figures count the bytes read and the bytes written.
   measured["copy_gb_s"] = gigabytes_a_second(device, trial, 2 * bytes, [&] { device.copy(out, in, bytes); });
   measured["kernel_gb_s"] = gigabytes_a_second(device, trial, 2 * bytes, square);
   measured["buffer_mib"] = static_cast<double>(bytes) / kMebibyte;

@@ -8,7 +8,7 @@ namespace gpuready {
 
 using Floats = std::vector<float>;
 
-// Each throws a Failure unless it passes. Those of --deep get a FullDevice.
+// A test throws a Failure unless it passes. The tests of --deep get a FullDevice.
 void test_vector_square(Device& device, Trial& trial);
 void test_queues(Device& device, Trial& trial);
 void test_convolution(Device& device, Trial& trial);

@@ -51,7 +51,7 @@ std::vector<VkPhysicalDevice> start_vulkan(VulkanCalls& calls) {
     GPUREADY_VK(calls, vkCreateInstance, &creation, nullptr, &calls.instance);
     GPUREADY_VK(calls, vkEnumeratePhysicalDevices, calls.instance, &count, nullptr);
   } catch (Failure& failure) {
-    // These are how the loader says that the driver has no GPU here, and Mesa installs a driver for every vendor.
+    // With these codes the loader says that the driver has no GPU here, and Mesa installs a driver for every vendor.
     if (failure.code == VK_ERROR_INCOMPATIBLE_DRIVER || failure.code == VK_ERROR_INITIALIZATION_FAILED) {
       failure.cause = SmokeCause::NoDevice;
     }

@@ -2,30 +2,11 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "knowledge/vendors.hpp"
 #include "probe/core/gpus.hpp"
 
 namespace gpuready {
 namespace {
-
-struct BoardFamily {
-  const char* vendor;
-  const char* name;
-  const char* compatibles;  // Parts of its device-tree names.
-  const char* drivers;      // The vendor's first, then the open ones.
-  const char* nodes;        // Where the vendor's driver puts its node.
-};
-
-constexpr BoardFamily kBoardFamilies[] = {
-    {"arm", "Mali", "arm,mali- arm,mali6 -mali", "mali panfrost panthor lima", "/dev/mali[0-9] /dev/mali"},
-    {"vivante", "Vivante", "vivante,gc fsl,imx8-gpu fsl,imx8mq-gpu fsl,imx8mp-gpu", "galcore etnaviv etnaviv-gpu",
-     "/dev/galcore"},
-    {"nvidia", "Tegra", "nvidia,ga10b nvidia,gv11b nvidia,gp10b nvidia,gm20b nvidia,gk20a -gm20b -gp10b", "gk20a nvgpu",
-     "/dev/nvgpu/igpu0/ctrl /dev/nvhost-ctrl-gpu /dev/nvhost-gpu"},
-    {"qualcomm", "Adreno", "qcom,adreno- qcom,kgsl-3d0", "kgsl-3d adreno", "/dev/kgsl-3d0"},
-    {"broadcom", "VideoCore", "-v3d", "v3d", ""},
-    {"apple", "Apple GPU", "apple,agx-t", "asahi", ""},
-    {"imagination", "PowerVR", "img,img- img,gpu", "pvrsrvkm powervr", ""},
-};
 
 bool belongs_to(const BoardFamily& family, const StringMap& uevent) {
   if (has(words(family.drivers), lookup(uevent, "DRIVER"))) return true;
@@ -49,14 +30,17 @@ std::string vendor_node_of(const BoardFamily& family) {
 std::string shared_render_node(const Gpu& gpu) {
   for (const std::string& link : glob_paths("/sys/class/drm/renderD*/device/driver")) {
     const std::string driver = base_name(read_link(link).value_or(""));
-    const bool same_family = gpu.vendor == "qualcomm" ? driver.starts_with("msm") : driver == "etnaviv";
+    const bool same_family = gpu.vendor == Vendor::Qualcomm ? driver.starts_with("msm") : driver == "etnaviv";
     if (same_family) return "/dev/dri/" + base_name(parent_path(parent_path(link)));
   }
   return "";
 }
 
 void add_board_gpu(Snapshot& machine, const BoardFamily& family, const std::map<std::string, StringMap>& devices) {
-  Gpu gpu{.vendor = family.vendor, .name = family.name, .vendor_node = vendor_node_of(family), .integrated = true};
+  Gpu gpu{.vendor = family.vendor,
+          .name = std::string(family.name),
+          .vendor_node = vendor_node_of(family),
+          .integrated = true};
   const auto device =
       std::ranges::find_if(devices, [&](const auto& entry) { return belongs_to(family, entry.second); });
   const std::string vendor_driver = words(family.drivers).front();
@@ -64,11 +48,11 @@ void add_board_gpu(Snapshot& machine, const BoardFamily& family, const std::map<
     gpu.id = base_name(device->first);
     gpu.sysfs = device->first;
     describe_device(gpu, device->second);
-    const bool node_expected = gpu.driver == vendor_driver && *family.nodes != 0;
+    const bool node_expected = gpu.driver == vendor_driver && !family.nodes.empty();
     if (node_expected && gpu.vendor_node.empty()) gpu.vendor_node = replace_all(words(family.nodes)[0], "[0-9]", "0");
     if (gpu.bound() && gpu.own_node().empty()) gpu.render_node = shared_render_node(gpu);
   } else if (!gpu.vendor_node.empty()) {
-    gpu.id = gpu.vendor == "nvidia" ? "tegra" : base_name(gpu.vendor_node);
+    gpu.id = gpu.vendor == Vendor::Nvidia ? "tegra" : base_name(gpu.vendor_node);
   } else {
     return;
   }
@@ -80,10 +64,10 @@ void add_board_gpu(Snapshot& machine, const BoardFamily& family, const std::map<
 void add_wsl_gpu(Snapshot& machine) {
   if (!exists("/dev/dxg") && !exists("/sys/class/misc/dxg")) return;
   const auto found = [](const char* pattern) { return !glob_paths(pattern).empty(); };
-  std::string vendor = "unknown";
-  if (found("/usr/lib/wsl/drivers/iigd*")) vendor = "intel";
-  if (found("/usr/lib/wsl/drivers/u0*.inf_*") || found("/opt/rocm*")) vendor = "amd";
-  if (found("/usr/lib/wsl/lib/libcuda.so*")) vendor = "nvidia";
+  Vendor vendor = Vendor::Unknown;
+  if (found("/usr/lib/wsl/drivers/iigd*")) vendor = Vendor::Intel;
+  if (found("/usr/lib/wsl/drivers/u0*.inf_*") || found("/opt/rocm*")) vendor = Vendor::Amd;
+  if (found("/usr/lib/wsl/lib/libcuda.so*")) vendor = Vendor::Nvidia;
   machine.gpus.push_back(
       {.id = "dxg", .vendor = vendor, .name = "Windows GPU", .driver = "dxgkrnl", .vendor_node = "/dev/dxg"});
 }
@@ -103,11 +87,11 @@ void add_board_gpus(Snapshot& machine) {
     if (const auto driver = read_link(folder + "/driver")) devices[folder]["DRIVER"] = base_name(*driver);
   }
   const size_t known = machine.gpus.size();
-  for (const BoardFamily& family : kBoardFamilies) add_board_gpu(machine, family, devices);
+  for (const BoardFamily& family : board_families()) add_board_gpu(machine, family, devices);
   if (machine.gpus.size() > known) return;
   for (const auto& [folder, uevent] : devices) {
     if (!folder.ends_with(".gpu")) continue;
-    Gpu gpu{.id = base_name(folder), .vendor = "unknown", .name = "GPU", .sysfs = folder, .integrated = true};
+    Gpu gpu{.id = base_name(folder), .vendor = Vendor::Unknown, .name = "GPU", .sysfs = folder, .integrated = true};
     describe_device(gpu, uevent);
     machine.gpus.push_back(std::move(gpu));
   }

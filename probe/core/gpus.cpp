@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/chips.hpp"
 #include "probe/protocol.hpp"
 #include "probe/section.hpp"
 
@@ -24,7 +24,8 @@ constexpr GpuSource kGpuSources[] = {{probe_protocol::kCoreSection, add_pci_gpus
 // Bound GPUs first, and among those AMD's in KFD's order, which is the order of ROCm's own indices.
 void number_gpus(std::vector<Gpu>& gpus) {
   std::ranges::stable_sort(gpus, {}, [](const Gpu& gpu) {
-    return std::tuple(!gpu.bound(), gpu.vendor != "amd", gpu.kfd_node.value_or(INT32_MAX), gpu.vendor != "nvidia");
+    return std::tuple(!gpu.bound(), gpu.vendor != Vendor::Amd, gpu.kfd_node.value_or(INT32_MAX),
+                      gpu.vendor != Vendor::Nvidia);
   });
   int index = 0;
   for (Gpu& gpu : gpus) gpu.index = index++;

@@ -9,7 +9,7 @@ namespace gpuready {
 // Fills `gpus` and `kfd`, from files that identify a device and do not wake it. `system` must be known.
 void read_gpus(Snapshot& machine, std::chrono::milliseconds timeout);
 
-// Each of these adds to `gpus`, or completes its rows.
+// Each source adds to `gpus`, or completes its rows.
 void add_pci_gpus(Snapshot& machine);
 void add_kfd_topology(Snapshot& machine);
 void add_nvidia_details(Snapshot& machine);

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
 #include "probe/core/gpus.hpp"
 #include "probe/section.hpp"
 
@@ -63,10 +63,10 @@ Gpu card_of(const KfdNode& node, const std::vector<Gpu>& cards) {
   for (const uint64_t function : {node["location_id"] & 7, uint64_t{0}}) {
     if (found == cards.end()) found = std::ranges::find(cards, node.address(function), &Gpu::pci);
   }
-  if (found != cards.end() && found->vendor == "amd") return *found;
+  if (found != cards.end() && found->vendor == Vendor::Amd) return *found;
   Gpu unlisted{.id = node.address(0),
                .pci = node.address(0),
-               .vendor = "amd",
+               .vendor = Vendor::Amd,
                .vendor_id = 0x1002,
                .device_id = static_cast<uint32_t>(node["device_id"]),
                .driver = "amdgpu"};
@@ -88,7 +88,7 @@ uint64_t kfd_memory(const KfdNode& node) {
 void describe_kfd_node(Gpu& gpu, const KfdNode& node) {
   gpu.kfd_node = node.number;
   if (node["gfx_target_version"] != 0) gpu.target = gfx_name(node["gfx_target_version"]);
-  gpu.integrated = gpu.integrated || is_integrated_target(gpu.target);
+  gpu.integrated = gpu.integrated || amd_target(gpu.target).integrated;
   if (node["unique_id"] != 0) gpu.uuid.text = format("GPU-{:016x}", node["unique_id"]);
   gpu.kfd_firmware = node["fw_version"];
   gpu.kfd_memory = kfd_memory(node);

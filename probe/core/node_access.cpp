@@ -44,7 +44,7 @@ bool must_not_open(const Node& node, const Snapshot& machine) {
 Attempt attempt_open(const Node& node, const Snapshot& machine) {
   const Subject& subject = machine.subject;
   thread_local const bool is_subject = become_subject(subject);
-  if (!is_subject) return {.open = mode_allows(node, subject) ? "ok" : "EACCES", .method = "mode"};
+  if (!is_subject) return {.open = mode_allows(node, subject) ? "ok" : "EACCES", .method = std::string(kByMode)};
   if (const auto mode = mode_of_closed_folder(node))
     return {.open = "EACCES", .method = "faccessat", .closed_folder_mode = mode};
   if (must_not_open(node, machine)) {

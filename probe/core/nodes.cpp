@@ -45,7 +45,7 @@ void expect_nvidia_nodes(NodeList& list, const Gpu& gpu) {
 
 void expect_board_nodes(NodeList& list, const Gpu& gpu) {
   list.expect(gpu.vendor_node, gpu.vendor_node == "/dev/dxg" ? NodeKind::Dxg : NodeKind::Board, &gpu, true);
-  if (gpu.vendor != "nvidia" || gpu.vendor_node == "/dev/dxg") return;
+  if (gpu.vendor != Vendor::Nvidia || gpu.vendor_node == "/dev/dxg") return;
   list.add_present("/dev/nvmap", NodeKind::Board, &gpu, true);
   // Tegra's profiling and debugging nodes are root's by design.
   list.add_present("/dev/nvhost-*gpu /dev/nvhost-ctrl /dev/nvgpu/igpu0/*", NodeKind::Board, &gpu, false);

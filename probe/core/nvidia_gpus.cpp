@@ -49,19 +49,19 @@ void add_nvidia_details(Snapshot& machine) {
   for (const std::string& address : listed_by_driver) {
     auto gpu = std::ranges::find(machine.gpus, address, &Gpu::pci);
     if (gpu == machine.gpus.end()) {
-      gpu = machine.gpus.insert(gpu, {.id = address, .pci = address, .vendor = "nvidia", .driver = "nvidia"});
+      gpu = machine.gpus.insert(gpu, {.id = address, .pci = address, .vendor = Vendor::Nvidia, .driver = "nvidia"});
     }
-    if (!gpu->asleep) read_nvidia_information(*gpu);  // That file wakes it.
+    if (!gpu->asleep) read_nvidia_information(*gpu);  // Reading that file wakes the GPU.
   }
   // NVIDIA's toolkit lists only the GPUs that it passed in: the others have no node here.
   if (machine.in_container() && !listed_by_driver.empty() && unclaimed_nvidia_nodes(machine).empty()) return;
   if (std::ranges::any_of(machine.gpus, on_nvidia_driver)) return guess_nvidia_nodes(machine);
 
   // A sandbox such as gVisor shows the nodes and nothing else.
-  if (std::ranges::find(machine.gpus, "nvidia", &Gpu::vendor) != machine.gpus.end()) return;
+  if (std::ranges::find(machine.gpus, Vendor::Nvidia, &Gpu::vendor) != machine.gpus.end()) return;
   if (!exists("/proc/driver/nvidia/version") || exists("/etc/nv_tegra_release")) return;
   for (const std::string& node : unclaimed_nvidia_nodes(machine)) {
-    machine.gpus.push_back({.id = base_name(node), .vendor = "nvidia", .driver = "nvidia", .vendor_node = node});
+    machine.gpus.push_back({.id = base_name(node), .vendor = Vendor::Nvidia, .driver = "nvidia", .vendor_node = node});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "knowledge/vendors.hpp"
 #include "probe/core/gpus.hpp"
 #include "probe/section.hpp"
 
@@ -10,20 +11,9 @@ constexpr const char* kPciDevices = "/sys/bus/pci/devices";
 constexpr uint32_t kDisplayClass = 0x03;
 constexpr uint32_t kAcceleratorClass = 0x12;  // Instinct MI300 and later.
 
-// Servers' BMC chips and hypervisors' display adapters are of the display class too, but their makers are not here.
-std::string gpu_vendor(uint32_t vendor_id) {
-  static constexpr std::pair<uint32_t, const char*> kVendors[] = {{0x1002, "amd"},         {0x10DE, "nvidia"},
-                                                                  {0x8086, "intel"},       {0x1ED5, "moore-threads"},
-                                                                  {0x1010, "imagination"}, {0x1D17, "zhaoxin"}};
-  for (const auto& [id, name] : kVendors) {
-    if (id == vendor_id) return name;
-  }
-  return "";
-}
-
 // The ES1000, Rage XL and Radeon 7000 are display chips of older servers.
 bool is_server_display(const Gpu& gpu) {
-  return gpu.vendor == "amd" && has(std::initializer_list<uint32_t>{0x515E, 0x4752, 0x5159}, gpu.device_id);
+  return gpu.vendor == Vendor::Amd && has(std::initializer_list<uint32_t>{0x515E, 0x4752, 0x5159}, gpu.device_id);
 }
 
 uint32_t pci_number(const std::string& from_uevent, const std::string& attribute) {
@@ -41,13 +31,13 @@ std::optional<Gpu> read_pci_gpu(const std::string& address) {
   ids.resize(2);
   gpu.vendor_id = pci_number(ids[0], gpu.sysfs + "/vendor");
   gpu.device_id = pci_number(ids[1], gpu.sysfs + "/device");
-  gpu.vendor = gpu_vendor(gpu.vendor_id);
-  if (gpu.vendor.empty() || is_server_display(gpu)) return std::nullopt;
-  if (device_class == kAcceleratorClass && gpu.vendor != "amd") return std::nullopt;
+  gpu.vendor = vendor_with_pci_id(gpu.vendor_id);
+  if (gpu.vendor == Vendor::None || is_server_display(gpu)) return std::nullopt;
+  if (device_class == kAcceleratorClass && gpu.vendor != Vendor::Amd) return std::nullopt;
 
   describe_device(gpu, uevent);
   name_from_table(gpu);
-  if (gpu.vendor == "intel" && address.ends_with(":00:02.0") && gpu.name.empty()) gpu.integrated = true;
+  if (gpu.vendor == Vendor::Intel && address.ends_with(":00:02.0") && gpu.name.empty()) gpu.integrated = true;
   if (const auto node = read_number(gpu.sysfs + "/numa_node"); node && *node >= 0) gpu.numa_node = *node;
   return gpu;
 }

@@ -1,7 +1,7 @@
 #include <cerrno>
 
 #include "base/format.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/vendors.hpp"
 #include "probe/dynamic/nvml_api.hpp"
 #include "probe/dynamic/open_library.hpp"
 #include "probe/sections/health/sensors.hpp"
@@ -121,7 +121,7 @@ Result<SharedLibrary> open_nvml() {
 }
 
 void read_nvml(const ProbeInput& in, Snapshot& out) {
-  std::vector<const Gpu*> gpus = in.known.bound_gpus("nvidia");
+  std::vector<const Gpu*> gpus = in.known.bound_gpus(Vendor::Nvidia);
   std::erase_if(gpus,
                 [](const Gpu* gpu) { return is_display_driver(gpu->driver) || (gpu->integrated && gpu->pci.empty()); });
   const bool wanted = !in.request.quick || in.request.all_health;

@@ -30,7 +30,7 @@ void check_cgroup(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Cgroup);
   if (nodes.empty()) return;
   Finding finding =
-      access_finding(machine, nodes, "device-cgroup-denied",
+      access_finding(machine, nodes, id::kDeviceCgroupDenied,
                      format("{}: the device cgroup forbids it, whatever the mode says.", cannot_open(machine, nodes)));
   finding.fix = cgroup_fixes(machine, nodes);
   findings.push_back(finding);
@@ -57,7 +57,7 @@ void check_security_module(const Snapshot& machine, Findings& findings) {
   const Node& first = *nodes.front();
   const bool selinux = machine.system.selinux_enforcing || !first.security_label.empty();
   Finding finding = access_finding(
-      machine, nodes, "device-lsm-denied",
+      machine, nodes, id::kDeviceLsmDenied,
       format("{} denies {} the use of {}, although the mode allows it.", selinux ? "SELinux" : "A security policy",
              subject_name(machine), listed(paths_of(nodes), 3)));
   if (!first.security_label.empty())
@@ -72,7 +72,7 @@ void check_refused(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Refused);
   if (nodes.empty() || machine.gpus.empty()) return;
   Finding finding =
-      access_finding(machine, nodes, "device-open-failed",
+      access_finding(machine, nodes, id::kDeviceOpenFailed,
                      format("The driver refuses to open {} ({}).", listed(paths_of(nodes), 3), nodes.front()->open));
   finding.fix = {{"See what the driver says. It refuses during a reset; if that lasts, reboot.",
                   {"sudo", "journalctl", "-kb", "-g", "amdgpu|kfd|NVRM|i915|xe "}}};
@@ -80,8 +80,7 @@ void check_refused(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kDeviceConfinement{
-    {{.id = "device-cgroup-denied",
-      .area = Area::Access,
+    {{.id = id::kDeviceCgroupDenied,
       .title = "The device cgroup forbids the device",
       .meaning =
           "Opening the node gave EPERM, not EACCES: the container, job or unit has a list of allowed devices, "
@@ -89,26 +88,22 @@ const Topic kDeviceConfinement{
       .remedy =
           "Pass the node with --device rather than -v, request the GPU from the scheduler, or extend DeviceAllow=.",
       .symptoms = {"/dev/kfd read-write: Operation not permitted", "/dev/kfd: Operation not permitted",
-                   "Failed to initialize NVML: Unknown Error", "failed to add device rules", "hipErrorNoDevice"},
-      .follows_from = {"device-number-stale", "device-not-passed", "reload-revokes-gpu"}},
-     {.id = "device-lsm-denied",
-      .area = Area::Access,
+                   "Failed to initialize NVML: Unknown Error", "failed to add device rules", "hipErrorNoDevice"}},
+     {.id = id::kDeviceLsmDenied,
       .title = "SELinux or AppArmor denies the device",
       .meaning = "The mode and ACL allow access, yet opening or mapping the node gave EACCES. Some SELinux policies "
                  "allow the open and deny the mapping, so both are tried.",
       .remedy = "Read the denial in the audit log and allow it. For a container, use --security-opt label=disable or "
                 "the container_use_devices boolean.",
       .symptoms = {"avc:  denied", "apparmor=\"DENIED\"", "Memory critical error by agent", "Unable to open /dev/kfd"}},
-     {.id = "device-open-failed",
-      .area = Area::Access,
+     {.id = id::kDeviceOpenFailed,
       .title = "The driver refuses to open the device",
       .meaning =
           "Permissions allow the open, and the driver itself failed it. It does so while a GPU is being reset or "
           "suspended, and after it has lost the device.",
       .remedy = "Read the kernel log. If the refusal lasts, reboot.",
       .symptoms = {"/dev/kfd read-write: Invalid argument", "/dev/kfd read-write: Resource temporarily unavailable",
-                   "/dev/kfd read-write: Cannot allocate memory", "/dev/kfd read-write: Bad address"},
-      .consequence = true}},
+                   "/dev/kfd read-write: Cannot allocate memory", "/dev/kfd read-write: Bad address"}}},
     {check_cgroup, check_security_module, check_refused}};
 
 }  // namespace

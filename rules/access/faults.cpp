@@ -22,7 +22,7 @@ bool has_stale_numbers(const Node& node, const Snapshot& machine) {
   if (node.kernel_numbers.empty() || node.numbers == node.kernel_numbers) return false;
   const bool same_major = node.kernel_numbers.starts_with(node.numbers.substr(0, node.numbers.find(':') + 1));
   return !same_major || !machine.in_container() ||
-         all_gpus_of(node, machine, [](const Gpu& gpu) { return gpu.vendor == "amd"; });
+         all_gpus_of(node, machine, [](const Gpu& gpu) { return gpu.vendor == Vendor::Amd; });
 }
 
 NodeFault why_absent(const Node& node, const Snapshot& machine) {
@@ -99,12 +99,12 @@ bool spares_a_discrete_gpu(const Strings& stopped, const Snapshot& machine) {
 
 Strings node_evidence(const Node& node) {
   if (node.closed_folder_mode) return {format("{} has mode {:04o}", parent_path(node.path), *node.closed_folder_mode)};
-  if (!node.present) return {node.path + " does not exist"};
+  if (!node.present) return {node.path + (node.method == kByFlags ? " is not among its devices" : " does not exist")};
   if (!node.is_device) return {node.path + " is not a device node"};
   Strings evidence{describe_ownership(node)};
-  if (node.method == "mode") {
+  if (node.method == kByMode) {
     evidence.emplace_back("judged from the mode and ACL; as root, gpuready would open the node as that user");
-  } else if (node.open != "ok" && !node.open.empty()) {
+  } else if (node.open != "ok" && !node.open.empty() && node.method != kByFlags) {
     evidence.push_back(format("{}({}, O_RDWR): {}", node.method, node.path, node.open));
   }
   if (node.map == "EACCES") evidence.push_back(format("open({}) succeeds, but mmap gives EACCES", node.path));
@@ -121,8 +121,8 @@ Nodes nodes_with(const Snapshot& machine, NodeFault fault) {
   return nodes;
 }
 
-Finding access_finding(const Snapshot& machine, const Nodes& nodes, std::string id, std::string summary) {
-  Finding finding{.id = std::move(id), .gpus = gpus_stopped_by(nodes, machine), .summary = std::move(summary)};
+Finding access_finding(const Snapshot& machine, const Nodes& nodes, const FindingId& id, std::string summary) {
+  Finding finding{.id = id, .gpus = gpus_stopped_by(nodes, machine), .summary = std::move(summary)};
   if (spares_a_discrete_gpu(finding.gpus, machine)) {
     finding.severity = Severity::Info;
     finding.summary += " Only the integrated GPU is affected.";

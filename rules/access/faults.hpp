@@ -27,7 +27,7 @@ using Nodes = std::vector<const Node*>;
 Nodes nodes_with(const Snapshot& machine, NodeFault fault);
 
 // A finding on these nodes, with its GPUs, severity and evidence filled in.
-Finding access_finding(const Snapshot& machine, const Nodes& nodes, std::string id, std::string summary);
+Finding access_finding(const Snapshot& machine, const Nodes& nodes, const FindingId& id, std::string summary);
 
 Strings paths_of(const Nodes& nodes);
 // "You cannot open /dev/kfd", or the same of an account or a service.

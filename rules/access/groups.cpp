@@ -51,7 +51,7 @@ void check_group_missing(const Snapshot& machine, Findings& findings) {
   if (nodes.empty()) return;
   const NeededGroups groups = groups_needed_for(nodes, machine);
   const std::string who = subject_name(machine);
-  Finding finding = access_finding(machine, nodes, "device-group-missing",
+  Finding finding = access_finding(machine, nodes, id::kDeviceGroupMissing,
                                    format("{}: {} to {}, and {} {} not in {}.", cannot_open(machine, nodes),
                                           nodes.size() == 1 ? "it belongs" : "they belong", describe_groups(groups),
                                           who, who == "you" ? "are" : "is", groups.size() == 1 ? "it" : "them"));
@@ -67,7 +67,7 @@ void check_group_not_active(const Snapshot& machine, Findings& findings) {
   const NeededGroups groups = groups_needed_for(nodes, machine);
   const auto& service = machine.subject.service;
   Finding finding = access_finding(
-      machine, nodes, "device-group-not-active",
+      machine, nodes, id::kDeviceGroupNotActive,
       format("{} yet: the account is in {}, but {} started before it joined.", cannot_open(machine, nodes),
              describe_groups(groups), service ? "the service" : "this session"));
   finding.evidence.push_back(held_groups(machine.subject));
@@ -101,14 +101,14 @@ std::vector<Fix> container_group_fixes(const Snapshot& machine, const NeededGrou
       {format("Start the container with {} (in Compose, group_add: [\"{}\"]). Give the number: a name is looked up in "
               "the image, where it has another gid or none.",
               join(flags, " "), join(gids, "\", \""))},
-      {"On the host, this prints every flag that the container needs.", {"gpuready", "args"}}};
+      planned_flags_fix("On the host, this prints every flag that the container needs.")};
 }
 
 void check_container_group(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::ContainerGroup);
   if (nodes.empty()) return;
   const NeededGroups groups = groups_needed_for(nodes, machine);
-  Finding finding = access_finding(machine, nodes, "container-group-missing",
+  Finding finding = access_finding(machine, nodes, id::kContainerGroupMissing,
                                    format("{}: that takes {}, which the container was not given.",
                                           cannot_open(machine, nodes), describe_groups(groups)));
   finding.evidence.push_back(held_groups(machine.subject));
@@ -132,8 +132,7 @@ Fix access_without_group_fix(const Snapshot& machine, const std::string& group, 
 }
 
 const Topic kDeviceGroups{
-    {{.id = "device-group-missing",
-      .area = Area::Access,
+    {{.id = id::kDeviceGroupMissing,
       .title = "The user is not in the device's group",
       .meaning = "The kernel refused to open a GPU's node, and membership of the node's group would allow it. Guides "
                  "often say video where the system uses render. Programs report this as no device or an invalid one, "
@@ -146,25 +145,21 @@ const Topic kDeviceGroups{
                    "is not member of", "Could not initialize Tensile host: No devices found", "CL_DEVICE_NOT_FOUND",
                    "renderD128: Permission denied", "NvRmMemInitNvmap failed", "Insufficient Permissions",
                    "permissions not set up properly"}},
-     {.id = "device-group-not-active",
-      .area = Area::Access,
+     {.id = id::kDeviceGroupNotActive,
       .title = "The user joined the group after this process started",
       .meaning = "The account is listed in the node's group, but a process gets its groups at login, and this one's "
                  "login came first.",
       .remedy = "Log out and in again, or restart the service. `newgrp` gives one shell the group at once.",
-      .symptoms = {"hipErrorInvalidDevice", "hipErrorNoDevice", "No HIP GPUs are available", "Unable to open /dev/kfd"},
-      .follows_from = {"device-group-missing"}},
-     {.id = "container-group-missing",
-      .area = Area::Container,
+      .symptoms = {"hipErrorInvalidDevice", "hipErrorNoDevice", "No HIP GPUs are available",
+                   "Unable to open /dev/kfd"}},
+     {.id = id::kContainerGroupMissing,
       .title = "The container's user lacks the device's gid",
       .meaning = "A node keeps the host's numeric gid inside a container. `--group-add video` adds the image's video "
                  "group, which is another number, and most images have no render group at all. The gid is the one "
                  "that `stat -c %g /dev/kfd` prints, not the major number in `ls -l`, and it differs between hosts.",
       .remedy = "Pass the number with --group-add, group_add or supplementalGroups. `gpuready run` does so.",
       .symptoms = {"hipErrorInvalidDevice", "hipErrorNoDevice", "No HIP GPUs are available", "Unable to open /dev/kfd",
-                   "Failed to get user name to check for video group"},
-      .follows_from = {"entrypoint-drops-groups", "container-group-unknown", "container-gid-unmapped",
-                       "engine-needs-crun"}}},
+                   "Failed to get user name to check for video group"}}},
     {check_group_missing, check_group_not_active, check_container_group}};
 
 }  // namespace
@@ -194,7 +189,7 @@ Fix join_group_fix(const Snapshot& machine, const std::string& group, std::optio
                       ? "Join the group, then log in again."
                       : "Add the account to the group. What runs as it must then be restarted.",
           .command = {"sudo"},
-          .repair = Repair{.kind = RepairKind::JoinGroup, .path = number, .content = name, .user = subject.name.text}};
+          .repair = JoinGroup{.user = subject.name.text, .group = name, .gid = gid}};
   append(fix.command, join_command);
   if (!subject.service) {
     fix.still_needed = subject_name(machine) == "you"

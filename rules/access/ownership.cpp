@@ -31,7 +31,7 @@ Fix udev_rule_fix(NodeKind kind, const Strings& nodes) {
   const std::string path = format("/etc/udev/rules.d/99-gpuready-{}.rules", family);
   Fix fix = write_file_fix(format("Give {} to the group render, with a udev rule.", listed(nodes, 2)), path, {rule});
   fix.command.back() += " && udevadm control --reload && udevadm trigger " + script_join(nodes);
-  fix.repair = Repair{.kind = RepairKind::DeviceRules, .path = path, .content = format("{}\n", rule), .nodes = nodes};
+  fix.repair = InstallDeviceRules{.path = path, .content = format("{}\n", rule), .nodes = nodes};
   return fix;
 }
 
@@ -65,7 +65,7 @@ std::vector<Fix> root_only_fixes(const Snapshot& machine, const Nodes& nodes) {
 void check_root_only(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::RootOnly);
   if (nodes.empty()) return;
-  Finding finding = access_finding(machine, nodes, "device-root-only",
+  Finding finding = access_finding(machine, nodes, id::kDeviceRootOnly,
                                    format("{}: no group but root's has access.", cannot_open(machine, nodes)));
   const Node& first = *nodes.front();
   if (first.udev_rules.empty() && !machine.in_container())
@@ -81,7 +81,7 @@ void check_closed_folder(const Snapshot& machine, Findings& findings) {
   Strings folders;
   for (const Node* node : nodes) add_once(folders, parent_path(node->path));
   Finding finding =
-      access_finding(machine, nodes, "device-folder-closed",
+      access_finding(machine, nodes, id::kDeviceFolderClosed,
                      format("{}: the folder {} may not be entered.", cannot_open(machine, nodes), listed(folders)));
   Strings command{"sudo", "chmod", "755"};
   append(command, folders);
@@ -95,7 +95,7 @@ void check_acl(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Acl);
   if (nodes.empty()) return;
   Finding finding =
-      access_finding(machine, nodes, "device-acl-denied",
+      access_finding(machine, nodes, id::kDeviceAclDenied,
                      format("{}: an entry for this user or one of its groups takes away the access that others have.",
                             cannot_open(machine, nodes)));
   Strings command{"sudo", "setfacl", "-m", format("u:{}:rw", machine.subject.uid)};
@@ -110,7 +110,7 @@ void check_unmapped(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Unmapped);
   if (nodes.empty()) return;
   Finding finding = access_finding(
-      machine, nodes, "container-gid-unmapped",
+      machine, nodes, id::kContainerGidUnmapped,
       format("{}: the device's group is not mapped into this user namespace, so no gid in here can match it.",
              cannot_open(machine, nodes)));
   const ContainerKind container = machine.system.container;
@@ -133,8 +133,7 @@ void check_unmapped(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kDeviceOwnership{
-    {{.id = "device-root-only",
-      .area = Area::Access,
+    {{.id = id::kDeviceRootOnly,
       .title = "Only root may open the device",
       .meaning = "The node gives no group but root's the right to read and write. The kernel creates nodes like that, "
                  "and a udev rule normally hands them to the group render. For /dev/kfd, older systems got that rule "
@@ -142,30 +141,26 @@ const Topic kDeviceOwnership{
       .remedy = "Install a udev rule that gives the node to the group render with mode 0660, and join that group. "
                 "`sudo gpuready fix` does both.",
       .symptoms = {"Unable to open /dev/kfd", "hipErrorInvalidDevice", "hipErrorNoDevice", "Insufficient Permissions"}},
-     {.id = "device-folder-closed",
-      .area = Area::Access,
+     {.id = id::kDeviceFolderClosed,
       .title = "The device's folder may not be entered",
       .meaning = "A folder without its x bit hides every node in it, whatever their own modes. `chmod -R 666 /dev/dri` "
                  "does that, and so does making the folder under a strict umask. Root is not affected.",
       .remedy = "Give the folder mode 755. A reboot does so too.",
       .symptoms = {"renderD128: Permission denied", "/dev/dri/renderD128': Permission denied"}},
-     {.id = "device-acl-denied",
-      .area = Area::Access,
+     {.id = id::kDeviceAclDenied,
       .title = "An ACL entry or the mode shuts this user out",
       .meaning = "The most specific entry decides: one that names the user, or the user's group, and lacks read or "
                  "write overrides the access that a wider entry would give.",
       .remedy = "See the entries with getfacl, and remove the udev rule or script that set the narrow one.",
       .symptoms = {"Unable to open /dev/kfd"}},
-     {.id = "container-gid-unmapped",
-      .area = Area::Container,
+     {.id = id::kContainerGidUnmapped,
       .title = "The device's group is not mapped into the user namespace",
       .meaning = "Rootless engines, userns-remap and unprivileged LXC give a container ids of its own. The host's "
                  "render group is not among them, so the node shows as nobody:nogroup, and --group-add with a number "
                  "adds an unrelated group.",
       .remedy = "Rootless Podman: use crun and --group-add keep-groups. userns-remap: --userns=host. Rootless Docker: "
                 "an ACL on the nodes for the host user. LXC: give the device a gid of the container's.",
-      .symptoms = {"Unable to open /dev/kfd", "nogroup", "hipErrorNoDevice"},
-      .follows_from = {"engine-needs-crun", "entrypoint-drops-groups"}}},
+      .symptoms = {"Unable to open /dev/kfd", "nogroup", "hipErrorNoDevice"}}},
     {check_root_only, check_closed_folder, check_acl, check_unmapped}};
 
 }  // namespace

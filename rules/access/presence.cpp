@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "rules/access/faults.hpp"
+#include "rules/fixes.hpp"
 #include "rules/install/serving.hpp"
 
 namespace gpuready {
@@ -27,7 +28,7 @@ void check_node_missing(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Missing);
   if (nodes.empty()) return;
   Finding finding =
-      access_finding(machine, nodes, "device-node-missing",
+      access_finding(machine, nodes, id::kDeviceNodeMissing,
                      format("The driver is loaded, but there is no device node at {}.", listed(paths_of(nodes), 3)));
   const Node& first = *nodes.front();
   if (!first.kernel_numbers.empty()) finding.evidence.push_back("sysfs lists the device as " + first.kernel_numbers);
@@ -50,15 +51,15 @@ std::vector<Fix> pass_devices_fixes(const Snapshot& machine, const Strings& path
   std::vector<Fix> fixes;
   if (!paths.empty() && paths.size() <= 4)
     fixes.push_back({"Start the container with --device " + join(paths, " --device ")});
-  fixes.push_back({"On the host, this prints every flag that the container needs.", {"gpuready", "args"}});
+  fixes.push_back(planned_flags_fix("On the host, this prints every flag that the container needs."));
   return fixes;
 }
 
 // Vulkan needs only the render node.
 bool is_image_for_vulkan(const Snapshot& machine) {
-  const auto is_radeons = [](const VulkanDriver& driver) { return driver.active() && driver.vendor == "amd"; };
+  const auto is_radeons = [](const VulkanDriver& driver) { return driver.active() && driver.vendor == Vendor::Amd; };
   const bool has_rocm = runtime_for(machine, Api::Hip) != nullptr || !machine.install.rocm.empty() ||
-                        std::ranges::count(machine.icds, "rocm", &Icd::kind) > 0;
+                        std::ranges::count(machine.icds, IcdKind::Rocm, &Icd::kind) > 0;
   return runtime_for(machine, Api::Vulkan) != nullptr && std::ranges::any_of(machine.vulkan_drivers, is_radeons) &&
          !has_rocm;
 }
@@ -66,9 +67,9 @@ bool is_image_for_vulkan(const Snapshot& machine) {
 void check_not_passed(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::NotPassed);
   if (nodes.empty()) return;
-  Finding finding = access_finding(machine, nodes, "device-not-passed",
+  Finding finding = access_finding(machine, nodes, id::kDeviceNotPassed,
                                    format("This container was not given {}.", listed(paths_of(nodes), 3)));
-  finding.evidence.push_back("sysfs shows the host's " + counted(count_cards(machine.bound_gpus()), "GPU"));
+  finding.evidence.push_back("the host has " + counted(count_cards(machine.bound_gpus()), "GPU"));
   finding.fix = pass_devices_fixes(machine, paths_of(nodes));
   if (nodes.size() == 1 && nodes.front()->kind == NodeKind::Kfd && is_image_for_vulkan(machine)) {
     finding.severity = Severity::Info;
@@ -81,7 +82,7 @@ void check_stale_numbers(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_with(machine, NodeFault::Stale);
   if (nodes.empty()) return;
   Finding finding = access_finding(
-      machine, nodes, "device-number-stale",
+      machine, nodes, id::kDeviceNumberStale,
       format("The node at {} has other device numbers than the driver now uses.", listed(paths_of(nodes), 3)));
   finding.evidence.clear();
   for (const Node* node : nodes) {
@@ -101,12 +102,12 @@ void check_gpu_not_found(const Snapshot& machine, Findings& findings) {
   if (!machine.gpus.empty() || !machine.checked("gpus") || !machine.checked("nodes")) return;
   if (machine.in_container() && std::ranges::any_of(machine.nodes, &Node::required)) return;
   if (machine.in_container() && (machine.system.wsl || !machine.system.pci_visible)) {
-    findings.push_back({.id = "device-not-passed",
+    findings.push_back({.id = id::kDeviceNotPassed,
                         .summary = "This container was given no GPU device.",
                         .evidence = {"there is no /dev/kfd, /dev/dri/renderD*, /dev/nvidia* or /dev/dxg"},
                         .fix = pass_devices_fixes(machine, machine.system.wsl ? Strings{"/dev/dxg"} : Strings{})});
   } else if (machine.system.wsl) {
-    findings.push_back({.id = "gpu-not-found",
+    findings.push_back({.id = id::kGpuNotFound,
                         .summary = "WSL passes no GPU to this distribution.",
                         .evidence = {"/dev/dxg does not exist", "kernel " + machine.system.kernel},
                         .fix = {{"In Windows, install the GPU maker's driver, make sure that the distribution runs on "
@@ -114,7 +115,7 @@ void check_gpu_not_found(const Snapshot& machine, Findings& findings) {
                                  {"wsl.exe", "--update"}}}});
   } else {
     findings.push_back(
-        {.id = "gpu-not-found",
+        {.id = id::kGpuNotFound,
          .summary = "This machine has no GPU that can compute.",
          .evidence = {"the PCI bus and the platform bus list none; a server's or virtual machine's display "
                       "adapter does not count"},
@@ -124,33 +125,27 @@ void check_gpu_not_found(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kDevicePresence{
-    {{.id = "gpu-not-found",
-      .area = Area::Driver,
+    {{.id = id::kGpuNotFound,
       .title = "The machine has no GPU",
       .meaning = "Neither the PCI bus nor the platform bus lists a GPU, with or without a driver. A server's BMC chip, "
                  "a virtual display adapter and an OpenCL CPU device are not GPUs.",
       .remedy = "Pass a GPU through to the virtual machine, or check the card's seat, power and firmware settings. "
                 "For a node that should have none, give --expect-gpus 0.",
       .symptoms = {"hipErrorNoDevice", "no CUDA-capable device", "CUDA_ERROR_NO_DEVICE", "No devices were found",
-                   "no compatible GPUs were discovered", "CL_DEVICE_NOT_FOUND"},
-      .follows_from = {"gpu-lost"}},
-     {.id = "device-node-missing",
-      .area = Area::Access,
+                   "no compatible GPUs were discovered", "CL_DEVICE_NOT_FOUND"}},
+     {.id = id::kDeviceNodeMissing,
       .title = "A device node is missing",
       .meaning = "The driver has registered the device, but its node is not in /dev. It was deleted, /dev is not a "
                  "devtmpfs, or an engine's -v flag left a folder in its place.",
       .remedy = "Make the node again with the numbers that sysfs gives, or reboot.",
-      .symptoms = {"/dev/kfd: No such file", "Unable to open /dev/kfd", "error gathering device information"},
-      .follows_from = {"nvidia-uvm-missing", "kfd-not-built", "driver-wrong", "gpu-lost"}},
-     {.id = "device-number-stale",
-      .area = Area::Access,
+      .symptoms = {"/dev/kfd: No such file", "Unable to open /dev/kfd", "error gathering device information"}},
+     {.id = id::kDeviceNumberStale,
       .title = "A device node has stale numbers",
       .meaning = "The node's major and minor differ from those in sysfs, so it leads to another device or to none. The "
                  "majors of /dev/kfd and /dev/nvidia-uvm change between boots, which breaks every copy of them.",
       .remedy = "Make the node again, and name devices by path in CDI specs and container settings.",
       .symptoms = {"/dev/kfd: No such device", "No such device or address", "Unable to open /dev/kfd"}},
-     {.id = "device-not-passed",
-      .area = Area::Container,
+     {.id = id::kDeviceNotPassed,
       .title = "The container was not given the device",
       .meaning = "A container sees the host's GPUs in sysfs, but has only the nodes that it was given. ROCm needs "
                  "/dev/kfd and a render node; CUDA needs nvidiactl, nvidia-uvm and a GPU's own node. Leaving out some "
@@ -159,8 +154,7 @@ const Topic kDevicePresence{
       .remedy = "Pass the nodes with --device, or start the container with `gpuready run`.",
       .symptoms = {"/dev/kfd: No such file", "Unable to open /dev/kfd", "hipErrorNoDevice", "No HIP GPUs are available",
                    "no CUDA-capable device", "Found no NVIDIA driver", "with capabilities: [[gpu]]",
-                   "no known GPU vendor found", "invalid runtime name: nvidia", "Unknown runtime specified nvidia"},
-      .follows_from = {"reload-revokes-gpu"}}},
+                   "no known GPU vendor found", "invalid runtime name: nvidia", "Unknown runtime specified nvidia"}}},
     {check_gpu_not_found, check_node_missing, check_not_passed, check_stale_numbers}};
 
 }  // namespace

@@ -109,7 +109,7 @@ void check_service_sandbox(const Snapshot& machine, Findings& findings) {
   const Nodes nodes = nodes_shut_out(machine, sandbox);
   if (nodes.empty()) return;
   const std::string obstacle = sandbox_obstacle(sandbox, *nodes.front());
-  Finding finding = access_finding(machine, nodes, "service-denies-device",
+  Finding finding = access_finding(machine, nodes, id::kServiceDeniesDevice,
                                    format("{}: its sandbox has {}.", cannot_open(machine, nodes), obstacle));
   finding.evidence = {format("{} in {}", obstacle, join(sandbox.files, ", "))};
   for (const std::string& entry : sandbox.device_allow) finding.evidence.push_back("allowed: " + entry);
@@ -119,8 +119,7 @@ void check_service_sandbox(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kServiceSandbox{
-    {{.id = "service-denies-device",
-      .area = Area::Access,
+    {{.id = id::kServiceDeniesDevice,
       .title = "A systemd unit's sandbox hides the GPU",
       .meaning = "The program finds the GPU from a shell and not as a service. PrivateDevices= gives the unit an empty "
                  "/dev. DevicePolicy=, any DeviceAllow= line, and before systemd 253 ProtectClock= forbid every device "

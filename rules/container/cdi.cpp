@@ -2,29 +2,18 @@
 
 #include "base/files.hpp"
 #include "base/version.hpp"
+#include "knowledge/releases.hpp"
 #include "rules/container/engines.hpp"
+#include "rules/fixes.hpp"
 
 namespace gpuready {
 namespace {
 
-struct CdiSupport {
-  const char* spec;
-  const char* docker;
-  const char* podman;
-};
-
-// The first release known to parse each version, from the CDI library that it vendors. Read in August 2026.
-constexpr CdiSupport kCdiSupport[] = {{"0.5.0", "25.0", "4.1"}, {"0.6.0", "25.0", "4.7"}, {"0.7.0", "26.1", "5.1"},
-                                      {"0.8.0", "27.1", "5.2"}, {"1.0.0", "28.1", "5.5"}, {"1.1.0", "29.2", "6.0"}};
-
 // The release that the engine would have to be; empty if it parses this version, or if that is unknown.
-std::string release_needed(const Engine& engine, const std::string& spec_version) {
-  for (const CdiSupport& row : kCdiSupport) {
-    const char* first = engine.kind == EngineKind::Docker ? row.docker : row.podman;
-    if (Version(row.spec) != Version(spec_version)) continue;
-    return !engine.version.empty() && Version(engine.version) < Version(first) ? first : "";
-  }
-  return "";
+std::string_view release_needed(const Engine& engine, const CdiRelease* release) {
+  if (release == nullptr || engine.version.empty()) return "";
+  const std::string_view first = engine.kind == EngineKind::Docker ? release->docker : release->podman;
+  return Version(engine.version) < Version(first) ? first : "";
 }
 
 bool reads_folder_of(const Engine& engine, const CdiSpec& spec) {
@@ -35,25 +24,26 @@ bool reads_folder_of(const Engine& engine, const CdiSpec& spec) {
   });
 }
 
-std::string vendor_of(const CdiSpec& spec) {
+Vendor vendor_of(const CdiSpec& spec) {
   const std::string names = lower(spec.kind.empty() ? base_name(spec.file) : spec.kind);
-  for (const char* vendor : {"nvidia", "amd", "intel"}) {
-    if (contains(names, vendor)) return vendor;
+  for (const Vendor vendor : {Vendor::Nvidia, Vendor::Amd, Vendor::Intel}) {
+    if (contains(names, name_of(vendor))) return vendor;
   }
-  return "";
+  return Vendor::None;
 }
 
 bool is_for_gpus(const CdiSpec& spec) {
-  return spec.kind.empty() ? !vendor_of(spec).empty() || contains(spec.file, "gpu") : contains(spec.kind, "/gpu");
+  return spec.kind.empty() ? vendor_of(spec) != Vendor::None || contains(spec.file, "gpu")
+                           : contains(spec.kind, "/gpu");
 }
 
 std::vector<Fix> rewrite_spec_fixes(const Snapshot& machine, const CdiSpec& spec, bool stale) {
   std::vector<Fix> fixes;
-  if (stale && vendor_of(spec) == "nvidia" && !machine.containers.nvidia_toolkit.hook.empty()) {
+  if (stale && vendor_of(spec) == Vendor::Nvidia && !machine.containers.nvidia_toolkit.hook.empty()) {
     fixes.push_back(
         {"Have NVIDIA's toolkit write it again.", {"sudo", "nvidia-ctk", "cdi", "generate", "--output=" + spec.file}});
   }
-  const Strings ids = vendor_of(spec).empty() ? Strings{} : ids_of(machine.bound_gpus(vendor_of(spec)));
+  const Strings ids = vendor_of(spec) == Vendor::None ? Strings{} : ids_of(machine.bound_gpus(vendor_of(spec)));
   const bool all = ids.empty() || ids.size() == machine.bound_gpus().size();
   // The draft's name hides it from engines, and the old file stays: in place after a failure, and otherwise as a
   // backup.
@@ -92,7 +82,7 @@ Strings stale_parts(const Snapshot& machine, const CdiSpec& spec) {
 std::optional<Finding> stale_spec(const Snapshot& machine, const CdiSpec& spec) {
   Strings parts = stale_parts(machine, spec);
   if (parts.empty()) return std::nullopt;
-  return Finding{.id = "cdi-spec-stale",
+  return Finding{.id = id::kCdiSpecStale,
                  .summary = format("The CDI spec {} no longer fits this machine.", spec.file),
                  .evidence = std::move(parts),
                  .fix = rewrite_spec_fixes(machine, spec, true)};
@@ -101,11 +91,11 @@ std::optional<Finding> stale_spec(const Snapshot& machine, const CdiSpec& spec) 
 // A card was added or partitioned since, or the spec was written for some GPUs on purpose.
 std::optional<Finding> incomplete_spec(const Snapshot& machine, const CdiSpec& spec) {
   const auto all = std::ranges::find(spec.devices, "all", &CdiDevice::name);
-  if (all == spec.devices.end() || vendor_of(spec).empty()) return std::nullopt;
+  if (all == spec.devices.end() || vendor_of(spec) == Vendor::None) return std::nullopt;
   std::vector<const Gpu*> left_out = machine.bound_gpus(vendor_of(spec));
   std::erase_if(left_out, [&](const Gpu* gpu) { return gpu->integrated || has(all->nodes, gpu->own_node()); });
   if (left_out.empty()) return std::nullopt;
-  return Finding{.id = "cdi-spec-stale",
+  return Finding{.id = id::kCdiSpecStale,
                  .severity = Severity::Info,
                  .gpus = ids_of(left_out),
                  .summary = format("In {}, {}=all leaves out {}.", spec.file, spec.kind, listed(ids_of(left_out))),
@@ -114,16 +104,18 @@ std::optional<Finding> incomplete_spec(const Snapshot& machine, const CdiSpec& s
 }
 
 std::optional<Finding> unsupported_spec(const Snapshot& machine, const Engine& engine, const CdiSpec& spec) {
-  Finding finding{.id = "cdi-spec-unsupported", .summary = format("No engine can read the CDI spec {}.", spec.file)};
+  Finding finding{.id = id::kCdiSpecUnsupported, .summary = format("No engine can read the CDI spec {}.", spec.file)};
+  const CdiRelease* release = find_cdi_release(spec.version);
   if (!spec.malformed.empty()) {
     finding.evidence = {spec.malformed};
   } else if (Version(spec.version) < Version(spec.needed_version)) {
     finding.evidence = {
         format("it says cdiVersion {}, but {} needs {}", spec.version, spec.needed_for, spec.needed_version)};
-  } else if (const std::string needed = release_needed(engine, spec.version); !needed.empty()) {
+  } else if (const std::string_view needed = release_needed(engine, release); !needed.empty()) {
     finding.summary = format("{} is too old for the CDI spec {}, and calls its devices unresolvable.",
                              describe_engine(engine), spec.file);
     finding.evidence = {format("cdiVersion {} needs release {} or later", spec.version, needed)};
+    finding.sources = {cite(release->source)};
   } else {
     return std::nullopt;
   }
@@ -135,10 +127,10 @@ std::optional<Finding> cdi_switched_off(const Engine& engine, const CdiSpec& spe
   if (takes_cdi_devices(engine) || engine.version.empty()) return std::nullopt;
   const bool has_switch = engine.kind == EngineKind::Docker && Version(engine.version) >= Version("25");
   Finding finding{
-      .id = "cdi-spec-unsupported",
+      .id = id::kCdiSpecUnsupported,
       .summary = format("{} takes no CDI devices, so it does not use {}.", describe_engine(engine), spec.file),
       .evidence = {"Docker has CDI from 25.0, and has it on by default from 28.2"},
-      .fix = {{"Name the nodes instead. This prints the flags.", {"gpuready", "args"}}}};
+      .fix = {planned_flags_fix("Name the nodes instead. This prints the flags.")}};
   if (has_switch) finding.fix.push_back({R"(Or add "features": {"cdi": true} to daemon.json, and restart Docker.)"});
   return finding;
 }
@@ -152,7 +144,7 @@ std::optional<Finding> conflicting_spec(const Snapshot& machine, const CdiSpec& 
     const auto twice = std::ranges::find_first_of(spec.devices, other.devices, {}, &CdiDevice::name, &CdiDevice::name);
     if (twice == spec.devices.end()) continue;
     const auto& [first, second] = std::minmax(spec.file, other.file);
-    return Finding{.id = "cdi-spec-conflict",
+    return Finding{.id = id::kCdiSpecConflict,
                    .summary = format("{} and {} name the same CDI devices, so engines use neither's.", first, second),
                    .evidence = {format("both have {}={}", spec.kind, twice->name)},
                    .fix = {{"Keep one of them.", {"sudo", "mv", second, second + ".disabled", "-i"}}}};
@@ -167,7 +159,7 @@ void check_cdi_specs(const Snapshot& machine, Findings& findings) {
   for (const CdiSpec& spec : machine.containers.cdi_specs) {
     if (!is_for_gpus(spec)) continue;
     const size_t before = findings.size();
-    // containerd and CRI-O read specs too, so a spec is judged even with no engine of these two.
+    // containerd and CRI-O read specs too, so a spec is judged even with neither Docker nor Podman.
     for (const Engine& engine : readers.empty() ? std::vector{Engine{.cdi = true}} : readers) {
       if (auto fault = cdi_spec_fault(machine, engine, spec)) findings.push_back(*fault);
     }
@@ -183,29 +175,23 @@ void check_cdi_specs(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kCdiSpecs{
-    {{.id = "cdi-spec-stale",
-      .area = Area::Container,
+    {{.id = id::kCdiSpecStale,
       .title = "A CDI spec no longer fits the machine",
       .meaning = "The spec names a node or a library that is gone, or numbers or a gid that have changed. The major "
                  "of /dev/kfd and /dev/nvidia-uvm can change at any boot, and NVIDIA's file names at any upgrade.",
       .remedy = "Write the spec again. `gpuready args --format cdi` writes one with no device numbers.",
-      .symptoms = {"failed to stat CDI host device", "failed to inject CDI devices", "failed to fulfil mount request"},
-      .stops_compute = false},
-     {.id = "cdi-spec-unsupported",
-      .area = Area::Container,
+      .symptoms = {"failed to stat CDI host device", "failed to inject CDI devices", "failed to fulfil mount request"}},
+     {.id = id::kCdiSpecUnsupported,
       .title = "The engine cannot read a CDI spec",
       .meaning = "The spec is malformed, or its version is newer than the engine. One unknown field rejects the whole "
                  "file, and the engine says only that the device is unresolvable.",
       .remedy = "Upgrade the engine, or write an older version with `gpuready args --format cdi`.",
-      .symptoms = {"unresolvable CDI devices", "could not select device driver \"cdi\""},
-      .stops_compute = false},
-     {.id = "cdi-spec-conflict",
-      .area = Area::Container,
+      .symptoms = {"unresolvable CDI devices", "could not select device driver \"cdi\""}},
+     {.id = id::kCdiSpecConflict,
       .title = "Two CDI specs name the same device",
       .meaning = "Two files in one folder give a device of the same kind and name. Engines then drop that device.",
       .remedy = "Remove one of the files.",
-      .symptoms = {"unresolvable CDI devices", "conflicting device"},
-      .stops_compute = false}},
+      .symptoms = {"unresolvable CDI devices", "conflicting device"}}},
     {check_cdi_specs}};
 
 }  // namespace
@@ -221,7 +207,7 @@ bool applies_cdi_groups(const Engine& engine) {
 }
 
 bool may_describe(const CdiSpec& spec, const std::string& kind) {
-  return spec.kind == kind || (spec.kind.empty() && is_for_gpus(spec) && kind.starts_with(vendor_of(spec)));
+  return spec.kind == kind || (spec.kind.empty() && is_for_gpus(spec) && kind.starts_with(name_of(vendor_of(spec))));
 }
 
 std::optional<CdiMatch> find_cdi_device(const Snapshot& machine, const Engine& engine, const std::string& name) {

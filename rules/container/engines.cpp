@@ -14,7 +14,7 @@ std::string endpoint_evidence(const Engine& engine) {
 
 Fix local_engine_fix(const Engine& engine, const std::string& text) {
   const Strings variables{"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "CONTAINER_CONNECTION"};
-  if (has(variables, engine.endpoint_source)) return unset_fix(text, {engine.endpoint_source});
+  if (has(variables, engine.endpoint_source)) return unset_fix(text, engine.endpoint_source);
   if (engine.endpoint_source.starts_with("--")) return {format("{} Leave out {}.", text, engine.endpoint_source)};
   if (engine.kind == EngineKind::Podman) return {text + " Remove remote = true from containers.conf."};
   return {text, {"docker", "context", "use", "default"}};
@@ -42,37 +42,30 @@ void check_engines(const Snapshot& machine, Findings& findings) {
     add_softened(findings, reload_would_revoke(machine, engine), Severity::Warning);
     const auto obstacle = rootless_obstacle(machine, engine, nodes);
     // A group that the user lacks is the access rules' to report.
-    if (obstacle && !obstacle->id.starts_with("device-")) add_softened(findings, obstacle, Severity::Info);
+    if (obstacle && traits_of(obstacle->id).area != Area::Access) add_softened(findings, obstacle, Severity::Info);
   }
 }
 
 const Topic kContainerEngines{
-    {{.id = "engine-missing",
-      .area = Area::Container,
+    {{.id = id::kEngineMissing,
       .title = "No container engine is installed",
       .meaning = "Neither docker nor podman is on the PATH. The doctor mentions this only where the host has neither "
                  "HIP nor CUDA, since a container is then the shortest way to compute.",
       .remedy = "Install Docker or Podman. `gpuready args --engine NAME` prints flags without one.",
-      .symptoms = {"docker: command not found", "podman: command not found"},
-      .stops_compute = false},
-     {.id = "engine-unreachable",
-      .area = Area::Container,
+      .symptoms = {"docker: command not found", "podman: command not found"}},
+     {.id = id::kEngineUnreachable,
       .title = "The container engine does not answer",
       .meaning = "Docker's client is installed, but its daemon is stopped, or this user may not use its socket.",
       .remedy = "Start the daemon, use sudo, or join the group docker, which is as good as being root.",
-      .symptoms = {"Cannot connect to the Docker daemon", "permission denied while trying to connect to the Docker"},
-      .stops_compute = false},
-     {.id = "engine-remote",
-      .area = Area::Container,
+      .symptoms = {"Cannot connect to the Docker daemon", "permission denied while trying to connect to the Docker"}},
+     {.id = id::kEngineRemote,
       .title = "Containers run in a virtual machine, or on another host",
       .meaning = "The client's context or variables lead to Docker Desktop or to a daemon elsewhere. Device paths and "
                  "gids are looked up there, where this machine's GPUs are not. Docker Desktop on WSL is the exception: "
                  "it shares /dev/dxg.",
       .remedy = "Use an engine that runs on this machine, or run gpuready on the other host.",
-      .symptoms = {"error gathering device information while adding custom device"},
-      .stops_compute = false},
-     {.id = "reload-revokes-gpu",
-      .area = Area::Container,
+      .symptoms = {"error gathering device information while adding custom device"}},
+     {.id = id::kReloadRevokesGpu,
       .title = "A systemd reload takes the GPU from running containers",
       .meaning = "NVIDIA's hook opens the device cgroup without telling the engine. Where systemd manages cgroups, "
                  "`systemctl daemon-reload` writes the rules that it knows again, and the GPU is no longer among them.",
@@ -89,17 +82,16 @@ std::string describe_engine(const Engine& engine) {
 }
 
 Finding engine_missing(const Snapshot& machine, const std::string& name) {
-  const Packages packages = name == "docker" ? Packages{"docker.io", "moby-engine", "docker", "docker"}
-                                             : Packages{"podman crun", "podman crun", "podman crun", "podman crun"};
-  return {.id = "engine-missing",
+  const Package& package = name == "docker" ? package::kDocker : package::kPodman;
+  return {.id = id::kEngineMissing,
           .summary = name.empty() ? "No container engine is installed." : format("{} is not installed.", name),
           .evidence = {format("there is no {} on the PATH", name.empty() ? "docker or podman" : name)},
-          .fix = {install_fix(machine.system, "To compute in containers, install an engine.", packages)}};
+          .fix = {install_fix(machine.system, "To compute in containers, install an engine.", package)}};
 }
 
 std::optional<Finding> engine_unreachable(const Engine& engine) {
   if (engine.unreachable.empty()) return std::nullopt;
-  Finding finding{.id = "engine-unreachable",
+  Finding finding{.id = id::kEngineUnreachable,
                   .summary = "Docker's daemon does not answer.",
                   .evidence = {engine.unreachable, endpoint_evidence(engine)}};
   if (engine.socket_denied) {
@@ -118,8 +110,8 @@ std::optional<Finding> engine_unreachable(const Engine& engine) {
 
 std::optional<Finding> engine_remote(const Snapshot& machine, const Engine& engine) {
   const bool desktop = engine.place == EnginePlace::Desktop;
-  if (engine.place == EnginePlace::Local || (desktop && machine.system.wsl)) return std::nullopt;
-  Finding finding{.id = "engine-remote",
+  if (desktop ? machine.system.wsl : engine.place != EnginePlace::Remote) return std::nullopt;
+  Finding finding{.id = id::kEngineRemote,
                   .summary = desktop ? "Docker Desktop runs containers in a virtual machine, which has no GPU. No flag "
                                        "can pass one in."
                                      : format("{} runs containers on another host, which cannot reach these GPUs.",
@@ -136,15 +128,15 @@ std::optional<Finding> reload_would_revoke(const Snapshot& machine, const Engine
                             toolkit.mode != "cdi" && Version(engine.version) < Version("29.2");
   if (engine.kind != EngineKind::Docker || engine.rootless || engine.place != EnginePlace::Local) return std::nullopt;
   if (!through_hook || toolkit.char_links || engine.cgroup_driver != "systemd") return std::nullopt;
-  return Finding{.id = "reload-revokes-gpu",
+  return Finding{.id = id::kReloadRevokesGpu,
                  .severity = Severity::Warning,
-                 .gpus = ids_of(machine.bound_gpus("nvidia")),
+                 .gpus = ids_of(machine.bound_gpus(Vendor::Nvidia)),
                  .summary = "A container that gets its GPU through --gpus alone loses it at the next systemd reload.",
                  .evidence = {"Docker's cgroup driver is systemd", "NVIDIA's hook is " + toolkit.hook,
                               "/dev/char has no links to NVIDIA's nodes"},
                  .fix = {{"Make the links that systemd looks for.",
                           {"sudo", "nvidia-ctk", "system", "create-dev-char-symlinks", "--create-all"}},
-                         {"Name the nodes with --device too. This prints the flags.", {"gpuready", "args"}}}};
+                         planned_flags_fix("Name the nodes with --device too. This prints the flags.")}};
 }
 
 }  // namespace gpuready

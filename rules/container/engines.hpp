@@ -9,7 +9,7 @@ namespace gpuready {
 // "Docker 27.3.1", "rootless Podman".
 std::string describe_engine(const Engine& engine);
 
-// Each is an error, which the doctor softens. `name` is empty if any engine would do.
+// These findings are errors, which the doctor softens. `name` is empty if any engine would do.
 Finding engine_missing(const Snapshot& machine, const std::string& name);
 std::optional<Finding> engine_unreachable(const Engine& engine);
 std::optional<Finding> engine_remote(const Snapshot& machine, const Engine& engine);

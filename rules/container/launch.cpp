@@ -3,6 +3,7 @@
 #include "rules/container/launch.hpp"
 
 #include "queries/permissions.hpp"
+#include "rules/fixes.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
@@ -17,7 +18,7 @@ void check_dropped_groups(const Snapshot& machine, Findings& findings) {
     const auto given = std::ranges::find_first_of(choices, running->started_groups);
     if (node.open != "EACCES" || given == choices.end() || subject.holds_group(*given)) continue;
     findings.push_back(
-        {.id = "entrypoint-drops-groups",
+        {.id = id::kEntrypointDropsGroups,
          .gpus = node.gpus,
          .summary = format("The container was given gid {}, but its entrypoint dropped that when it became uid {}.",
                            *given, subject.uid),
@@ -36,38 +37,33 @@ void check_revoked(const Snapshot& machine, Findings& findings) {
   if (facts.nvidia_toolkit.hook.empty() || facts.nvidia_toolkit.no_cgroups) return;
   if (facts.started_by->cgroup_driver != "systemd") return;
   findings.push_back(
-      {.id = "reload-revokes-gpu",
+      {.id = id::kReloadRevokesGpu,
        .gpus = control->gpus,
        .summary = "This container has lost its GPU: a systemd reload revokes what NVIDIA's hook allowed.",
        .evidence = {"open(/dev/nvidiactl, O_RDWR): EPERM", "the engine's cgroup driver is systemd"},
-       .fix = {{"Create the container again, with the nodes named. This prints the flags.", {"gpuready", "args"}}}});
+       .fix = {planned_flags_fix("Create the container again, with the nodes named. This prints the flags.")}});
 }
 
 const Topic kContainerLaunch{
-    {{.id = "entrypoint-drops-groups",
-      .area = Area::Container,
+    {{.id = id::kEntrypointDropsGroups,
       .title = "The entrypoint drops the device's group",
       .meaning = "gosu, su, su-exec, runuser and setpriv build the group list anew from the image's /etc/group, which "
                  "discards --group-add. A `docker exec` skips the entrypoint and works, so the fault hides.",
       .remedy = "Start the container with --user, so that nothing switches. Or put the user in a group with the "
                 "node's gid in the image: `gpuready args --format dockerfile` prints the lines.",
       .symptoms = {"Unable to open /dev/kfd", "hipErrorNoDevice", "No HIP GPUs are available"}},
-     {.id = "container-group-unknown",
-      .area = Area::Container,
+     {.id = id::kContainerGroupUnknown,
       .title = "The image has no group of that name",
       .meaning = "A name in --group-add or group_add is looked up in the image, never on the host, and the container "
                  "does not start without it. Most images have no group render. keep-groups is a word of Podman's only.",
       .remedy = "Give the gid as a number.",
       .symptoms = {"Unable to find group", "no matching entries in group file"}},
-     {.id = "container-overprivileged",
-      .area = Area::Container,
+     {.id = id::kContainerOverprivileged,
       .title = "The container has more rights than the GPU needs",
       .meaning = "--privileged gives every device of the host, disks included, and cancels any choice of GPUs. It does "
                  "not give a user the node's group. Unconfined seccomp and SYS_ADMIN are not needed to compute either.",
-      .remedy = "Pass the nodes and their gids. `--profile debug` and `--profile hpc` add what those uses need.",
-      .stops_compute = false},
-     {.id = "container-flags-conflict",
-      .area = Area::Container,
+      .remedy = "Pass the nodes and their gids. `--profile debug` and `--profile hpc` add what those uses need."},
+     {.id = id::kContainerFlagsConflict,
       .title = "The engine refuses two of the flags together",
       .meaning = "Podman refuses --shm-size beside --ipc=host, a pair that many guides give, and keep-groups beside "
                  "another --group-add.",

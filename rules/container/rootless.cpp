@@ -6,8 +6,8 @@
 namespace gpuready {
 namespace {
 
-Finding rootless_finding(std::string id, std::string summary, const std::vector<Node>& nodes) {
-  Finding finding{.id = std::move(id), .summary = std::move(summary)};
+Finding rootless_finding(const FindingId& id, std::string summary, const std::vector<Node>& nodes) {
+  Finding finding{.id = id, .summary = std::move(summary)};
   for (const Node& node : nodes) {
     if (finding.evidence.size() < 2) finding.evidence.push_back(describe_ownership(node));
     for (const std::string& gpu : node.gpus) add_once(finding.gpus, gpu);
@@ -29,30 +29,28 @@ Finding host_user_lacks_group(const Snapshot& machine, const Node& node) {
   const std::string lead =
       format("A rootless container has at most your own rights, and you cannot open {}", node.path);
   if (groups.empty()) {
-    Finding finding = rootless_finding("device-root-only", lead + ": only root can.", {node});
+    Finding finding = rootless_finding(id::kDeviceRootOnly, lead + ": only root can.", {node});
     finding.fix = {{"Give the node to a group, and join it.", {"sudo", "gpuready", "fix"}}};
     return finding;
   }
   if (has(machine.subject.account_groups, groups.front())) {
-    Finding finding = rootless_finding("device-group-not-active", lead + " until you log in again.", {node});
+    Finding finding = rootless_finding(id::kDeviceGroupNotActive, lead + " until you log in again.", {node});
     finding.fix = {{"Log out and in again, then end Podman's old user namespace.", {"podman", "system", "migrate"}}};
     return finding;
   }
   Finding finding =
-      rootless_finding("device-group-missing", format("{} without gid {}.", lead, groups.front()), {node});
+      rootless_finding(id::kDeviceGroupMissing, format("{} without gid {}.", lead, groups.front()), {node});
   finding.fix = {join_group_fix(machine, groups.front() == node.gid ? node.group : "", groups.front())};
   return finding;
 }
 
 const Topic kRootlessEngines{
-    {{.id = "engine-needs-crun",
-      .area = Area::Container,
+    {{.id = id::kEngineNeedsCrun,
       .title = "Rootless Podman needs crun to keep your groups",
       .meaning = "A rootless container can open a 0660 node only by keeping the groups of whoever starts it. "
                  "`--group-add keep-groups` asks for that; crun does it, and runc ignores it without a word.",
       .remedy = "Install crun, and start the container with `--runtime crun --group-add keep-groups`.",
-      .symptoms = {"Unable to open /dev/kfd", "nogroup"},
-      .stops_compute = false}},
+      .symptoms = {"Unable to open /dev/kfd", "nogroup"}}},
     {}};
 
 }  // namespace
@@ -70,7 +68,7 @@ std::optional<Finding> rootless_obstacle(const Snapshot& machine, const Engine& 
   if (!engine.rootless || engine.place != EnginePlace::Local || closed.empty()) return std::nullopt;
   if (engine.kind == EngineKind::Docker) {
     Finding finding =
-        rootless_finding("container-gid-unmapped",
+        rootless_finding(id::kContainerGidUnmapped,
                          format("Rootless Docker cannot give a container gid {}, which {} takes. No flag changes that.",
                                 closed.front().gid, closed.front().path),
                          closed);
@@ -82,13 +80,13 @@ std::optional<Finding> rootless_obstacle(const Snapshot& machine, const Engine& 
   }
   if (engine.oci_runtime == "crun" || has(engine.runtimes, "crun")) return std::nullopt;
   Finding finding = rootless_finding(
-      "engine-needs-crun",
+      id::kEngineNeedsCrun,
       format("Rootless Podman drops your groups unless it runs on crun, so its containers cannot open {}.",
              closed.front().path),
       closed);
   finding.evidence.push_back(format("its runtime is {}, which ignores --group-add keep-groups",
                                     engine.oci_runtime.empty() ? "not crun" : engine.oci_runtime));
-  finding.fix = {install_fix(machine.system, "Install crun.", {"crun", "crun", "crun", "crun"}),
+  finding.fix = {install_fix(machine.system, "Install crun.", package::kCrun),
                  {"Or run Podman as root: `sudo gpuready run`, or `gpuready args --rootful`."}};
   return finding;
 }

@@ -8,18 +8,20 @@ namespace {
 
 // With a Radeon card in the machine, the packaged driver is there for that.
 bool has_only_an_apu(const Snapshot& machine) {
-  return std::ranges::none_of(machine.gpus, [](const Gpu& gpu) { return gpu.vendor == "amd" && !gpu.integrated; });
+  return std::ranges::none_of(machine.gpus,
+                              [](const Gpu& gpu) { return gpu.vendor == Vendor::Amd && !gpu.integrated; });
 }
 
 Finding packaged_driver_on_apu(const Snapshot& machine, const Gpu& gpu, const KernelModule& amdgpu) {
-  return {.id = "dkms-on-apu",
+  return {.id = id::kDkmsOnApu,
           .gpus = {gpu.id},
           .summary =
               "AMD's packaged driver is in use on an integrated GPU, where it and its firmware often fail. The "
               "kernel's own is the one for it.",
           .evidence = {trim("the loaded amdgpu is out of tree " + amdgpu.version),
                        format("{} ({}) is integrated", gpu.id, gpu.target)},
-          .fix = {remove_amdgpu_dkms_fix(machine.system)}};
+          .fix = {remove_amdgpu_dkms_fix(machine.system)},
+          .basis = Basis::Inferred};
 }
 
 void check_driver_on_apu(const Snapshot& machine, Findings& findings) {
@@ -30,7 +32,7 @@ void check_driver_on_apu(const Snapshot& machine, Findings& findings) {
     return result.runtime == Api::Hip && result.went_wrong() && result.stage != Stage::Load &&
            result.cause != SmokeCause::OutOfMemory;
   });
-  for (const Gpu* gpu : machine.bound_gpus("amd")) {
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Amd)) {
     Finding finding = packaged_driver_on_apu(machine, *gpu, *amdgpu);
     const Node* kfd = machine.node("/dev/kfd");
     const bool may_open = kfd != nullptr && kfd->open == "ok";
@@ -38,6 +40,8 @@ void check_driver_on_apu(const Snapshot& machine, Findings& findings) {
       finding.severity = Severity::Info;
     } else if (!hip_failed || !may_open) {
       finding.severity = Severity::Warning;
+    } else {
+      finding.basis = Basis::Suspected;
     }
     if (const CardDriver card(machine, *gpu); card.kernel_predates_chip()) {
       finding.fix.insert(finding.fix.begin(), newer_kernel_fix(machine.system, card.chip.first_kernel));
@@ -51,11 +55,11 @@ std::string in_gibibytes(uint64_t bytes) { return format("{:.1f} GiB", static_ca
 void check_apu_memory(const Snapshot& machine, Findings& findings) {
   constexpr std::string_view kFixedIn = "6.16.9";
   constexpr uint64_t kWorthTelling = uint64_t{2} << 30;
-  for (const Gpu* gpu : machine.bound_gpus("amd")) {
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Amd)) {
     const bool limited = gpu->kfd_memory > 0 && gpu->kfd_memory + kWorthTelling <= gpu->vram_bytes;
     if (!gpu->integrated || !limited) continue;
     Finding finding{
-        .id = "apu-memory-limited",
+        .id = id::kApuMemoryLimited,
         .severity = Severity::Warning,
         .gpus = {gpu->id},
         .summary = format("ROCm can use only {} of the {} set aside for the integrated GPU.",
@@ -75,16 +79,14 @@ void check_apu_memory(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kApus{
-    {{.id = "dkms-on-apu",
-      .area = Area::Driver,
+    {{.id = id::kDkmsOnApu,
       .title = "AMD's packaged driver is on an integrated GPU",
       .meaning = "amdgpu-dkms and its firmware are made for Radeon and Instinct cards. On a machine whose only AMD GPU "
                  "is integrated it is a warning, an error once HIP has failed, and information once a kernel has "
                  "passed.",
       .remedy = "Remove amdgpu-dkms and its firmware package, and reboot. Install ROCm with --no-dkms.",
       .symptoms = {"HSA_STATUS_ERROR_OUT_OF_RESOURCES", "Memory access fault by GPU"}},
-     {.id = "apu-memory-limited",
-      .area = Area::Driver,
+     {.id = id::kApuMemoryLimited,
       .title = "ROCm gets only part of an integrated GPU's memory",
       .meaning = "Some kernels offer ROCm the pool that the GPU shares with the system, even when the firmware has set "
                  "far more aside for it. Large models then run out of memory that looks free.",

@@ -1,7 +1,8 @@
-// A card without its driver gets one finding: the first cause that fits.
+// A card without its driver gets one finding: of the causes that fit, the one that ranks first.
 
 #include <span>
 
+#include "knowledge/vendors.hpp"
 #include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
@@ -9,27 +10,28 @@ namespace {
 
 using DriverCause = std::optional<Finding> (*)(const CardDriver& card);
 
-// What the kernel has said comes before what the files suggest.
 constexpr DriverCause kCausesOfNoDriver[] = {held_by_other_driver,   firmware_failed_to_load,  driver_blacklisted,
                                              bar_unassigned,         nvidia_driver_unsuited,   signature_rejected,
                                              module_not_built,       failed_at_known_step,     kernel_too_old,
                                              firmware_not_installed, packaged_driver_fails_apu};
 // nouveau takes a card whenever NVIDIA's module fails to load.
-constexpr DriverCause kCausesOfNouveau[] = {driver_blacklisted, signature_rejected, module_not_built,
-                                            held_by_other_driver};
+constexpr DriverCause kCausesOfNouveau[] = {driver_blacklisted, signature_rejected, module_not_built};
 // NVIDIA's and Intel's drivers stay bound to a card that they could not start.
 constexpr DriverCause kCausesOfFailedStart[] = {firmware_failed_to_load, bar_unassigned, nvidia_driver_unsuited};
 
-std::optional<Finding> first_cause(const CardDriver& card, std::span<const DriverCause> causes) {
+std::optional<Finding> best_cause(const CardDriver& card, std::span<const DriverCause> causes) {
+  std::optional<Finding> best;
   for (const DriverCause cause : causes) {
-    if (auto finding = cause(card)) return finding;
+    auto finding = cause(card);
+    if (finding && (!best || ranks_before(*finding, *best))) best = std::move(finding);
   }
-  return std::nullopt;
+  return best;
 }
 
 Fix read_driver_log_fix(const CardDriver& card) {
-  return {"Read what the driver said when it started.",
-          {"sudo", "journalctl", "-kb", "-g", card.gpu.vendor == "nvidia" ? "NVRM|nvidia" : card.driver + "|drm"}};
+  return {
+      "Read what the driver said when it started.",
+      {"sudo", "journalctl", "-kb", "-g", card.gpu.vendor == Vendor::Nvidia ? "NVRM|nvidia" : card.driver + "|drm"}};
 }
 
 void explain_absent_module(const CardDriver& card, Finding& finding) {
@@ -50,7 +52,8 @@ Finding no_known_cause(const CardDriver& card) {
   const LogEvents failures =
       card.events({EventKind::InitFailed, EventKind::Unsupported, EventKind::ModuleIncompatible});
   Finding finding{
-      .id = "driver-not-bound", .summary = "No driver is bound to the GPU.", .evidence = quote_events(failures)};
+      .id = id::kDriverNotBound, .summary = "No driver is bound to the GPU.", .evidence = quote_events(failures)};
+  append(finding.evidence, quote_unknown_lines(card.machine, card.gpu));
   if (card.driver.empty()) {
     finding.fix = {{"Install the kernel driver that the GPU's maker provides."}};
   } else if (card.chip.family == "GCN 1" || card.chip.family == "GCN 2") {
@@ -74,15 +77,15 @@ Finding no_known_cause(const CardDriver& card) {
 
 std::optional<Finding> failed_to_start(const CardDriver& card) {
   LogEvents failures = card.events({EventKind::InitFailed});
-  std::erase_if(failures, [](const LogEvent* event) {
-    return event->card.empty() || (event->detail != "adapter" && event->detail != "wedged");
+  std::erase_if(failures, [](const LogEvent& event) {
+    return event.card.empty() || (event.detail != log_detail::kAdapter && event.detail != log_detail::kWedged);
   });
   const CardHealth* sensors = card.machine.health.card(card.gpu.card());
   const bool answers_now = card.driver == "nvidia" && sensors != nullptr && sensors->memory_total;
   const bool failed = !failures.empty() || card.needs_open_module();
   if (!failed || answers_now || kernel_passed_on(card.machine, card.gpu.card())) return std::nullopt;
-  return first_cause(card, kCausesOfFailedStart)
-      .value_or(Finding{.id = "driver-start-failed",
+  return best_cause(card, kCausesOfFailedStart)
+      .value_or(Finding{.id = id::kDriverStartFailed,
                         .summary = "The driver holds the GPU, but could not start it.",
                         .evidence = quote_events(failures),
                         .fix = {read_driver_log_fix(card),
@@ -92,9 +95,12 @@ std::optional<Finding> failed_to_start(const CardDriver& card) {
 
 std::optional<Finding> why_no_driver(const CardDriver& card) {
   const std::string& holder = card.gpu.driver;
-  if (holder.empty()) return first_cause(card, kCausesOfNoDriver).value_or(no_known_cause(card));
+  if (holder.empty()) return best_cause(card, kCausesOfNoDriver).value_or(no_known_cause(card));
   if (holder == "radeon" || !card.gpu.bound()) return held_by_other_driver(card);
-  if (is_display_driver(holder) && !card.gpu.pci.empty()) return first_cause(card, kCausesOfNouveau);
+  if (is_display_driver(holder) && !card.gpu.pci.empty()) {
+    const auto cause = best_cause(card, kCausesOfNouveau);
+    return cause ? cause : held_by_other_driver(card);
+  }
   return failed_to_start(card);
 }
 
@@ -105,7 +111,7 @@ void lower_if_spare(const CardDriver& card, Finding& finding) {
     finding.summary += " Mesa's drivers do compute on it.";
   }
   if (!has_working_card_besides(card.machine, card.gpu)) return;
-  if (card.gpu.integrated || finding.id == "driver-wrong") {
+  if (card.gpu.integrated || finding.id == id::kDriverWrong) {
     finding.severity = Severity::Info;
     finding.summary += " Another GPU is there to compute on.";
   } else if (card.machine.in_container()) {
@@ -131,28 +137,25 @@ void check_binding(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kBinding{
-    {{.id = "driver-not-bound",
-      .area = Area::Driver,
+    {{.id = id::kDriverNotBound,
       .title = "No driver is bound to the GPU",
       .meaning = "The GPU is on the bus without a driver, and no blacklist, signature, firmware or kernel version "
                  "explains it. The finding says how far the driver got: not installed, not loaded, or not started. A "
                  "driver that is built into the kernel counts as loaded.",
       .remedy = "Install or load the driver. If it will not start, its messages are in the kernel's log.",
       .symptoms = {"ROCk module is NOT loaded", "couldn't communicate with the NVIDIA driver", "Found no NVIDIA driver",
-                   "Fatal error during GPU init", "Module amdgpu not found", "Driver not initialized",
-                   "nvml error: driver not loaded", "hipErrorNoDevice"},
-      .follows_from = {"gpu-lost", "gpu-reset-failed", "ecc-uncorrectable", "gpu-underpowered"}},
-     {.id = "driver-start-failed",
-      .area = Area::Driver,
+                   "Module amdgpu not found", "Driver not initialized", "nvml error: driver not loaded",
+                   "hipErrorNoDevice"},
+      .log_signs = {{EventKind::InitFailed, log_detail::kFatal}}},
+     {.id = id::kDriverStartFailed,
       .title = "The driver could not start the GPU",
       .meaning = "The kernel's log says that the GPU's start failed, and no kernel has passed since. For amdgpu it "
                  "also names the step: the video BIOS, the security processor, or firmware that is newer than the "
                  "driver. NVIDIA's and Intel's drivers stay bound to such a GPU, so its nodes exist and nothing works.",
       .remedy = "Switch the machine off and on. Check the card's power and the firmware setup, then try another "
                 "driver version.",
-      .symptoms = {"RmInitAdapter failed", "No devices were found", "declaring it wedged", "PSP create ring failed",
-                   "atombios stuck", "invalid ip discovery binary", "Missing ENDBR"},
-      .follows_from = {"gpu-lost", "gpu-hang", "ecc-uncorrectable", "gpu-underpowered"}}},
+      .symptoms = {"No devices were found", "atombios stuck"},
+      .log_signs = {{EventKind::InitFailed}}}},
     {check_binding}};
 
 }  // namespace

@@ -27,7 +27,7 @@ bool line_blocks_driver(const ModprobeLine& line, const CardDriver& card) {
       return parameter_blocks_driver(line.module, parameter, card.gpu);
     });
   }
-  // One that was loaded by hand in spite of the line has failed for another reason.
+  // A module that was loaded by hand in spite of the line has failed for another reason.
   if (card.machine.drivers.module(line.module) != nullptr) return false;
   const std::string first = line.arguments.empty() ? "" : base_name(line.arguments.front());
   if (line.verb == "alias") return first == "off" || first == "null";
@@ -70,8 +70,7 @@ bool option_blocks_driver(const BootOption& option, const CardDriver& card) {
 }
 
 const Topic kBlacklist{
-    {{.id = "driver-blacklisted",
-      .area = Area::Driver,
+    {{.id = id::kDriverBlacklisted,
       .title = "The driver is blacklisted",
       .meaning = "A line of modprobe.d (blacklist, install, alias or modeset=0) or a boot option (nomodeset, "
                  "modprobe.blacklist= and the like) keeps the GPU's driver from loading. AMD's installer leaves such a "
@@ -89,7 +88,7 @@ std::optional<Finding> driver_blacklisted(const CardDriver& card) {
   if (std::ranges::any_of(card.machine.gpus, [&](const Gpu& other) { return has(card.drivers, other.driver); })) {
     return std::nullopt;
   }
-  Finding finding{.id = "driver-blacklisted"};
+  Finding finding{.id = id::kDriverBlacklisted};
   Strings culprits;
   for (const ModprobeLine& line : card.files.modprobe) {
     if (!line_blocks_driver(line, card)) continue;

@@ -5,14 +5,9 @@ namespace gpuready {
 namespace {
 
 Strings edit_grub_command(const System& system, const std::string& sed_script) {
-  static const std::map<PackageManager, const char*> kRegenerate = {
-      {PackageManager::Apt, "update-grub"},
-      {PackageManager::Dnf, "grub2-mkconfig -o /boot/grub2/grub.cfg"},
-      {PackageManager::Zypper, "grub2-mkconfig -o /boot/grub2/grub.cfg"}};
-  const auto known = kRegenerate.find(package_manager(system));
   return {"sudo", "sh", "-c",
           format("sed -i.bak -E \"{}\" /etc/default/grub && sh -n /etc/default/grub && {}", sed_script,
-                 known == kRegenerate.end() ? "grub-mkconfig -o /boot/grub/grub.cfg" : known->second)};
+                 distribution_of(system).update_grub)};
 }
 
 std::string where_boot_options_are(const Snapshot& machine) {
@@ -63,10 +58,8 @@ Fix remove_boot_option_fix(const Snapshot& machine, const std::string& option, c
 
 Fix rebuild_initramfs_fix(const System& system) {
   Fix fix{"Then rebuild the initramfs, and reboot."};
-  const PackageManager manager = package_manager(system);
-  if (manager == PackageManager::Apt) fix.command = {"sudo", "update-initramfs", "-u"};
-  if (manager == PackageManager::Pacman) fix.command = {"sudo", "mkinitcpio", "-P"};
-  if (manager == PackageManager::Dnf || manager == PackageManager::Zypper) fix.command = {"sudo", "dracut", "--force"};
+  const std::string_view command = distribution_of(system).rebuild_initramfs;
+  if (!command.empty()) fix.command = words(format("sudo {}", command));
   fix.still_needed =
       fix.command.empty() ? "rebuild the initramfs and reboot" : format("run `{}` and reboot", shell_join(fix.command));
   return fix;

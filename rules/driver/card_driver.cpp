@@ -1,6 +1,8 @@
 #include "rules/driver/card_driver.hpp"
 
 #include "base/version.hpp"
+#include "knowledge/chips.hpp"
+#include "knowledge/vendors.hpp"
 
 namespace gpuready {
 namespace {
@@ -9,16 +11,9 @@ const KernelFiles kNoKernelFiles;
 const CardSetup kNoCardSetup;
 
 Strings compute_drivers(const Gpu& gpu, const Chip& chip) {
-  static const StringMap kByVendor = {{"amd", "amdgpu"},
-                                      {"nvidia", "nvidia"},
-                                      {"intel", "i915 xe"},
-                                      {"arm", "panfrost panthor lima mali_kbase bifrost_kbase"},
-                                      {"vivante", "etnaviv galcore"},
-                                      {"qualcomm", "msm"},
-                                      {"broadcom", "v3d"}};
   if (!chip.driver.empty()) return {std::string(chip.driver)};
-  if (gpu.vendor == "nvidia" && gpu.pci.empty()) return {"nvgpu"};
-  return words(lookup(kByVendor, gpu.vendor));
+  if (gpu.vendor == Vendor::Nvidia && gpu.pci.empty()) return {"nvgpu"};
+  return words(vendor_facts(gpu.vendor).modules);
 }
 
 // A board's kernel has whichever of its family's drivers suits it.

@@ -1,8 +1,8 @@
 #pragma once
 
-// Why a card is not with the driver that computes on it.
+// A card, the kernel driver that should compute on it, and the causes that keep the two apart.
 
-#include "knowledge/hardware.hpp"
+#include "knowledge/chips.hpp"
 #include "rules/driver/remedies.hpp"
 #include "rules/health/evidence.hpp"
 #include "rules/topic.hpp"
@@ -33,7 +33,7 @@ struct CardDriver {
   }
 };
 
-// Each gives its finding if it is the cause. The caller adds the GPU, and weighs how much that GPU matters.
+// A check gives its finding if it may be the cause. binding.cpp takes the best ranked, and adds the GPU to it.
 std::optional<Finding> held_by_other_driver(const CardDriver& card);
 std::optional<Finding> driver_blacklisted(const CardDriver& card);
 std::optional<Finding> bar_unassigned(const CardDriver& card);

@@ -1,4 +1,5 @@
 #include "base/files.hpp"
+#include "knowledge/bad_versions.hpp"
 #include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
@@ -9,7 +10,7 @@ Finding missing_firmware(const CardDriver& card, const std::string& file, String
   const std::string release = card.chip.first_firmware.empty()
                                   ? ""
                                   : format(" This chip needs linux-firmware of {} or later.", card.chip.first_firmware);
-  Finding finding{.id = "firmware-missing",
+  Finding finding{.id = id::kFirmwareMissing,
                   .summary = format("The driver cannot start the GPU without the firmware file {}.", file),
                   .evidence = std::move(evidence)};
   const auto installed = card.files.firmware.find(file);
@@ -29,39 +30,31 @@ Finding missing_firmware(const CardDriver& card, const std::string& file, String
   return finding;
 }
 
-struct BadFirmware {
-  std::string_view targets;
-  std::string_view part;
-  uint64_t version;
-  std::string_view shipped_in;
-  Severity while_quiet;  // Until the GPU hangs or faults.
-};
-
-// From ROCm's issue 5724, December 2025. linux-firmware has since withdrawn it. The reports are of gfx1151, and its
-// siblings got the same release.
-constexpr BadFirmware kBadFirmware[] = {{"gfx1151", "mes", 0x83, "20251125", Severity::Warning},
-                                        {"gfx1150 gfx1152", "mes", 0x83, "20251125", Severity::Info}};
-
 void check_bad_firmware(const Snapshot& machine, Findings& findings) {
-  constexpr uint64_t kVersionBits = 0xFFF;  // Those above give the interface's version.
-  for (const Gpu* gpu : machine.bound_gpus("amd")) {
+  constexpr uint64_t kVersionBits = 0xFFF;  // The higher bits give the interface's version.
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Amd)) {
     const CardSetup* setup = machine.drivers.card(gpu->card());
-    for (const BadFirmware& bad : kBadFirmware) {
+    for (const BadFirmware& bad : bad_firmware()) {
       const std::string part(bad.part);
       if (setup == nullptr || !setup->firmware.contains(part) || !has(words(bad.targets), gpu->target)) continue;
       if ((setup->firmware.at(part) & kVersionBits) != bad.version) continue;
       const LogEvents signs = gpu_events(machine, *gpu, {EventKind::Hang, EventKind::ApplicationFault});
+      const bool failed = !signs.empty() || kernel_failed_on(machine, gpu->card());
       Finding finding{
-          .id = "firmware-known-bad",
-          .severity = signs.empty() && !kernel_failed_on(machine, gpu->card()) ? bad.while_quiet : Severity::Error,
+          .id = id::kFirmwareKnownBad,
+          .severity = failed         ? Severity::Error
+                      : bad.reported ? Severity::Warning
+                                     : Severity::Info,
           .gpus = {gpu->id},
-          .summary =
-              format("The GPU runs MES firmware {:#x}, which is known to hang and fault under compute.", bad.version),
+          .summary = format("The GPU runs {} firmware {:#x}, which is known to hang and fault under compute.",
+                            upper(part), bad.version),
           .evidence = {format("{} ({}) has loaded {:#x}, which came in linux-firmware {}", gpu->id, gpu->target,
                               bad.version, bad.shipped_in)},
-          .fix = {
-              firmware_package_fix(machine.system, "amd", "Update the firmware package, or go back to the one before."),
-              rebuild_initramfs_fix(machine.system)}};
+          .fix = {firmware_package_fix(machine.system, Vendor::Amd,
+                                       "Update the firmware package, or go back to the one before."),
+                  rebuild_initramfs_fix(machine.system)},
+          .sources = {cite(bad.source)},
+          .basis = failed ? Basis::Suspected : Basis::Inferred};
       append(finding.evidence, quote_events(signs));
       findings.push_back(std::move(finding));
     }
@@ -69,22 +62,23 @@ void check_bad_firmware(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kFirmware{
-    {{.id = "firmware-missing",
-      .area = Area::Driver,
+    {{.id = id::kFirmwareMissing,
       .title = "The GPU's firmware is not installed",
       .meaning = "The GPU did not start, and the driver logged a firmware file that it could not load, or a file that "
                  "this chip needs is not under /lib/firmware. Drivers also ask for optional files: on a GPU that "
                  "started, such messages are ignored.",
       .remedy = "Install or update the distribution's firmware package, rebuild the initramfs, and reboot.",
-      .symptoms = {"Direct firmware load for", "firmware: failed to load", "requires firmware installed",
-                   "Fatal error during GPU init", "early_init of IP block"}},
-     {.id = "firmware-known-bad",
-      .area = Area::Driver,
+      .symptoms = {"requires firmware installed"},
+      .log_signs = {{EventKind::FirmwareMissing},
+                    {EventKind::InitFailed, log_detail::kFatal},
+                    {EventKind::InitFailed, log_detail::kIpBlock}}},
+     {.id = id::kFirmwareKnownBad,
       .title = "The GPU runs a faulty firmware release",
       .meaning = "The version that the GPU has loaded, whatever is on the disk, is one that is known to break compute. "
                  "It is no error until the GPU has hung or faulted. Older kernels show the version only to root.",
       .remedy = "Update linux-firmware, rebuild the initramfs, and reboot.",
-      .symptoms = {"Memory access fault by GPU", "GPU Hang", "MES failed to respon"}}},
+      .symptoms = {"Memory access fault by GPU", "GPU Hang"},
+      .log_signs = {{EventKind::Hang, log_detail::kScheduler}}}},
     {check_bad_firmware}};
 
 }  // namespace
@@ -93,10 +87,10 @@ std::optional<Finding> firmware_failed_to_load(const CardDriver& card) {
   LogEvents failures = card.events({EventKind::FirmwareMissing});
   // Intel's display and media firmware is not needed to compute.
   std::erase_if(failures,
-                [](const LogEvent* event) { return contains(event->detail, "dmc") || contains(event->detail, "huc"); });
+                [](const LogEvent& event) { return contains(event.detail, "dmc") || contains(event.detail, "huc"); });
   if (failures.empty()) return std::nullopt;
   // The driver asks for optional files first, and stops at the one that it cannot do without.
-  return missing_firmware(card, failures.back()->detail, quote_events(failures));
+  return missing_firmware(card, failures.back().detail, quote_events(failures));
 }
 
 std::optional<Finding> firmware_not_installed(const CardDriver& card) {
@@ -107,9 +101,13 @@ std::optional<Finding> firmware_not_installed(const CardDriver& card) {
   const bool twin_started = std::ranges::any_of(
       card.machine.bound_gpus(), [&](const Gpu* other) { return other->device_id == card.gpu.device_id; });
   const bool has_driver = card.driver_loaded() || card.module_file(false) != nullptr || card.has_packaged_driver();
-  if (!lacks(file) || twin_started || !has_driver) return std::nullopt;
-  return missing_firmware(
+  // A kernel that is older than the chip never asks for the file.
+  if (!lacks(file) || twin_started || !has_driver || kernel_too_old(card)) return std::nullopt;
+  Finding finding = missing_firmware(
       card, file, {format("/lib/firmware has no {}", lacks(parent_path(file)) ? parent_path(file) + " files" : file)});
+  finding.sources = {cite(card.chip.source)};
+  finding.basis = Basis::Inferred;
+  return finding;
 }
 
 }  // namespace gpuready

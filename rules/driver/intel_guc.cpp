@@ -13,16 +13,16 @@ Fix restore_guc_fix(const Snapshot& machine) {
 }
 
 void check_guc_submission(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : machine.bound_gpus("intel")) {
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Intel)) {
     const CardDriver card(machine, *gpu);
     if (gpu->driver != "i915" || (card.chip.family != "Xe-HPG" && card.chip.family != "Xe-LPG")) continue;
     LogEvents events = card.events({EventKind::Notice});
-    std::erase_if(events, [](const LogEvent* event) { return event->detail != "guc off"; });
+    std::erase_if(events, [](const LogEvent& event) { return event.detail != log_detail::kGucOff; });
     if (events.empty()) continue;
     const LogEvents hangs = card.events({EventKind::Hang});
     append(events, hangs);
     findings.push_back(
-        {.id = "intel-guc-off",
+        {.id = id::kIntelGucOff,
          .severity = hangs.empty() && !kernel_failed_on(machine, gpu->card()) ? Severity::Warning : Severity::Error,
          .gpus = {gpu->id},
          .summary = format("i915's option enable_guc has switched off GuC submission, without which {} hangs.",
@@ -32,14 +32,13 @@ void check_guc_submission(const Snapshot& machine, Findings& findings) {
   }
 }
 
-const Topic kIntelGuc{{{.id = "intel-guc-off",
-                        .area = Area::Driver,
+const Topic kIntelGuc{{{.id = id::kIntelGucOff,
                         .title = "GuC submission is off on an Intel GPU that needs it",
                         .meaning = "Guides for older chips set i915's enable_guc to 2, which loads the media firmware "
                                    "and switches GuC submission off. Arc cards, Meteor Lake and Arrow Lake need it on, "
                                    "as it is by default. It is an error once the GPU has hung.",
                         .remedy = "Remove the option, rebuild the initramfs, and reboot.",
-                        .symptoms = {"GPU HANG: ecode", "submission disabled"}}},
+                        .log_signs = {{EventKind::Notice, log_detail::kGucOff}}}},
                       {check_guc_submission}};
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 
 Finding kfd_absent(const CardDriver& card) {
   const std::string option = lookup(card.files.config, "CONFIG_HSA_AMD");
-  Finding finding{.id = "kfd-not-built",
+  Finding finding{.id = id::kKfdNotBuilt,
                   .summary = "This kernel's amdgpu has no compute interface, so there is no /dev/kfd for ROCm.",
                   .evidence = {"amdgpu is bound, and /sys/class/kfd does not exist"},
                   .fix = {{"Boot a kernel that is built with CONFIG_HSA_AMD=y, as the large distributions' are. Until "
@@ -22,15 +22,15 @@ Finding kfd_absent(const CardDriver& card) {
 // KFD names a card by its PCI ids, which its twins share.
 LogEvents kfd_events(const CardDriver& card, EventKind kind) {
   LogEvents events = card.events({kind});
-  std::erase_if(events, [&](const LogEvent* event) {
-    const Strings ids = split(event->detail, ':');
+  std::erase_if(events, [&](const LogEvent& event) {
+    const Strings ids = split(event.detail, ':');
     return ids.size() == 2 && parse_unsigned(ids[1], 16) != card.gpu.device_id;
   });
   return events;
 }
 
 Finding atomics_missing(const CardDriver& card, const LogEvents& events) {
-  Finding finding{.id = "pcie-atomics-missing",
+  Finding finding{.id = id::kPcieAtomicsMissing,
                   .summary = "ROCm cannot use the GPU: the path to its slot lacks PCIe atomics.",
                   .evidence = quote_events(events),
                   .fix = {{card.machine.drivers.virtual_machine
@@ -41,10 +41,12 @@ Finding atomics_missing(const CardDriver& card, const LogEvents& events) {
   if (events.empty()) {
     finding.summary = "ROCm cannot use the GPU, most likely because the path to its slot lacks PCIe atomics.";
     finding.evidence = {format("{} chips need them; the kernel's log was not there to confirm it", card.chip.family)};
+    finding.sources = {cite(card.chip.source)};
+    finding.basis = Basis::Inferred;
   }
   if (card.chip.family.starts_with("RDNA")) {
     finding.fix.push_back(
-        firmware_package_fix(card.machine.system, "amd", "Newer firmware lets this chip do without them."));
+        firmware_package_fix(card.machine.system, Vendor::Amd, "Newer firmware lets this chip do without them."));
   }
   return finding;
 }
@@ -54,18 +56,18 @@ Finding why_not_in_kfd(const CardDriver& card) {
   const LogEvents refusals = kfd_events(card, EventKind::KfdRejected);
   const bool needs_atomics = card.gpu.target.starts_with("gfx8") && !card.gpu.integrated;
   if (!atomics.empty() || (needs_atomics && refusals.empty())) return atomics_missing(card, atomics);
-  Finding finding{.id = "kfd-skipped-gpu",
+  Finding finding{.id = id::kKfdSkippedGpu,
                   .summary = "amdgpu drives the GPU, but did not offer it to ROCm.",
                   .evidence = quote_events(refusals),
                   .fix = {{"See why it was left out.", {"sudo", "journalctl", "-kb", "-g", "kfd"}},
                           newer_kernel_fix(card.machine.system, "")}};
-  if (std::ranges::count(refusals, "iommu", &LogEvent::detail) > 0) {
+  if (std::ranges::count(refusals, log_detail::kNeedsIommu, &LogEvent::detail) > 0) {
     finding.summary =
         "ROCm cannot use the integrated GPU: before Linux 6.6, KFD needs the IOMMU for it, and that is off.";
     finding.fix = {{"Switch the IOMMU on in the firmware setup."}, newer_kernel_fix(card.machine.system, "6.6")};
     return finding;
   }
-  // It is as well as it will ever be.
+  // No kernel's KFD serves a chip this old.
   if (!card.chip.name.empty() && card.chip.first_kernel.empty()) {
     finding.severity = Severity::Info;
     finding.summary = "ROCm's kernel interface does not serve a GPU this old. Vulkan and rusticl do.";
@@ -79,7 +81,7 @@ void check_kfd(const Snapshot& machine, Findings& findings) {
   const bool unknown = machine.kfd.hidden_nodes > 0 || machine.kfd.unreadable_nodes > 0 ||
                        (!machine.kfd.present && node != nullptr && node->present);
   if (unknown) return;
-  for (const Gpu* gpu : machine.bound_gpus("amd")) {
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Amd)) {
     if (gpu->driver != "amdgpu" || gpu->kfd_node || machine.withheld(*gpu)) continue;
     const CardDriver card(machine, *gpu);
     const bool never_served = card.chip.family == "GCN 1";
@@ -94,8 +96,7 @@ void check_kfd(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kKfd{
-    {{.id = "kfd-not-built",
-      .area = Area::Driver,
+    {{.id = id::kKfdNotBuilt,
       .title = "The kernel is built without KFD",
       .meaning =
           "amdgpu drives the GPU, but its compute interface is missing from sysfs as well as from /dev. Minimal, "
@@ -103,24 +104,23 @@ const Topic kKfd{
       .remedy = "Use a kernel that is built with CONFIG_HSA_AMD=y.",
       .symptoms = {"/dev/kfd: No such file", "Unable to open /dev/kfd", "/sys/class/kfd",
                    "\"/dev/kfd\": no such file"}},
-     {.id = "pcie-atomics-missing",
-      .area = Area::Driver,
+     {.id = id::kPcieAtomicsMissing,
       .title = "The GPU's slot lacks PCIe atomics",
       .meaning =
           "Fiji and Polaris cards, and Navi with early firmware, need atomic operations on every PCIe link up to "
           "the CPU. Chipset slots, risers, Thunderbolt and many virtual machines have none. The card then "
           "drives a display, and ROCm does not list it.",
       .remedy = "Move the card to a slot that is wired to the CPU, or use Vulkan or rusticl.",
-      .symptoms = {"PCI rejects atomics", "PCIe atomic ops is not supported", "Pcie atomics not enabled",
-                   "operation cannot be performed in the present state", "hipErrorIllegalState"}},
-     {.id = "kfd-skipped-gpu",
-      .area = Area::Driver,
+      .symptoms = {"PCIe atomic ops is not supported", "Pcie atomics not enabled",
+                   "operation cannot be performed in the present state", "hipErrorIllegalState"},
+      .log_signs = {{EventKind::AtomicsRejected}}},
+     {.id = id::kKfdSkippedGpu,
       .title = "KFD left the GPU out",
       .meaning = "amdgpu is bound to the GPU, which has no node in KFD's topology, so ROCm does not list it. KFD "
                  "failed on it, or does not serve its chip. For chips from before Fiji this is only information.",
       .remedy = "Read KFD's messages in the kernel's log, and try a newer kernel.",
-      .symptoms = {"not supported in kfd", "NOT added due to errors", "hipErrorNoDevice"},
-      .follows_from = {"gpu-lost", "gpu-reset-failed", "dkms-on-apu"}}},
+      .symptoms = {"hipErrorNoDevice"},
+      .log_signs = {{EventKind::KfdRejected}}}},
     {check_kfd}};
 
 }  // namespace

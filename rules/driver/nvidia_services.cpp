@@ -27,7 +27,7 @@ void check_uvm(const Snapshot& machine, Findings& findings) {
       cuda_passed(machine) || (machine.drivers.nvidia.can_load_uvm && cuda_failure(machine, "UNKNOWN") == nullptr);
   const bool loaded = machine.drivers.module("nvidia_uvm") != nullptr;
   findings.push_back(
-      {.id = "nvidia-uvm-missing",
+      {.id = id::kNvidiaUvmMissing,
        .severity = on_demand ? Severity::Info : Severity::Error,
        .gpus = uvm->gpus,
        .summary = on_demand ? "/dev/nvidia-uvm appears only once a program on the host uses CUDA. A container that "
@@ -42,17 +42,17 @@ void check_uvm(const Snapshot& machine, Findings& findings) {
   std::vector<Fix>& fixes = findings.back().fix;
   fixes.insert(fixes.begin(),
                install_fix(machine.system, "Install the helper with which CUDA makes the node by itself.",
-                           {"nvidia-modprobe", "nvidia-modprobe", "nvidia-utils", "nvidia-modprobe"}));
+                           package::kNvidiaModprobe));
 }
 
 void check_fabric_manager(const Snapshot& machine, Findings& findings) {
   const NvidiaFacts& nvidia = machine.drivers.nvidia;
-  const std::vector<const Gpu*> gpus = machine.bound_gpus("nvidia");
+  const std::vector<const Gpu*> gpus = machine.bound_gpus(Vendor::Nvidia);
   const SmokeResult* refusal = cuda_failure(machine, "SYSTEM_NOT_READY");
   const bool stopped = nvidia.switches > 0 && nvidia.fabric_manager_running == false;
   if (gpus.empty() || cuda_passed(machine) || (!stopped && refusal == nullptr)) return;
   Finding finding{
-      .id = "nvidia-fabric-manager",
+      .id = id::kNvidiaFabricManager,
       .gpus = ids_of(gpus),
       .summary = "CUDA cannot start: these GPUs are joined by NVSwitches, and the fabric manager has not set them up.",
       .runtimes = {Api::Cuda, Api::OpenCl}};
@@ -67,8 +67,8 @@ void check_fabric_manager(const Snapshot& machine, Findings& findings) {
   if (!machine.in_container() && (differs || !nvidia.fabric_manager_installed) && !nvidia.module_version.empty()) {
     const std::string& version = nvidia.module_version;
     finding.fix = {install_fix(machine.system, format("Install the fabric manager of exactly version {}.", version),
-                               {format("nvidia-fabricmanager-{}={}-*", Version(version).part(0), version),
-                                "nvidia-fabric-manager-" + version, "", "nvidia-fabricmanager=" + version})};
+                               package::kFabricManager,
+                               {{"branch", std::to_string(Version(version).part(0))}, {"version", version}})};
   }
   finding.fix.push_back({machine.in_container() ? "On the host, start it." : "Start it.",
                          {"sudo", "systemctl", "enable", "--now", "nvidia-fabricmanager"}});
@@ -76,13 +76,13 @@ void check_fabric_manager(const Snapshot& machine, Findings& findings) {
 }
 
 void check_compute_mode(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : machine.bound_gpus("nvidia")) {
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Nvidia)) {
     const CardHealth* health = machine.health.card(gpu->card());
     if (health == nullptr || kernel_passed_on(machine, gpu->card()) || machine.withheld(*gpu)) continue;
     const bool prohibited = health->compute_prohibited;
     if (!prohibited && health->mig_instances != 0) continue;
     findings.push_back(
-        {.id = "nvidia-compute-disabled",
+        {.id = id::kNvidiaComputeDisabled,
          .gpus = {gpu->id},
          .summary = prohibited ? "The GPU's compute mode is Prohibited, so no program may use it."
                                : "The GPU is in MIG mode and has no instance, so there is nothing to compute on.",
@@ -94,24 +94,19 @@ void check_compute_mode(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kNvidiaServices{
-    {{.id = "nvidia-uvm-missing",
-      .area = Area::Driver,
+    {{.id = id::kNvidiaUvmMissing,
       .title = "/dev/nvidia-uvm is missing",
       .meaning = "CUDA needs this node, and udev does not make it. CUDA does so itself through the setuid "
                  "nvidia-modprobe; where that is installed, this is only information. A container cannot.",
       .remedy = "Run nvidia-modprobe -u -c=0 at each boot, before containers start.",
-      .symptoms = {"CUDA unknown error", "CUDA_ERROR_UNKNOWN", "cudaErrorUnknown", "/dev/nvidia-uvm"},
-      .follows_from = {"nvidia-version-mismatch"}},
-     {.id = "nvidia-fabric-manager",
-      .area = Area::Driver,
+      .symptoms = {"CUDA unknown error", "CUDA_ERROR_UNKNOWN", "cudaErrorUnknown", "/dev/nvidia-uvm"}},
+     {.id = id::kNvidiaFabricManager,
       .title = "NVIDIA's fabric manager is not running",
       .meaning = "On HGX and DGX boards, CUDA waits until the fabric manager has set up the NVSwitches. It refuses to "
                  "start unless its version is exactly the driver's.",
       .remedy = "Install the fabric manager of the driver's version, and enable nvidia-fabricmanager.service.",
-      .symptoms = {"system not yet initialized", "CUDA_ERROR_SYSTEM_NOT_READY", "cudaErrorSystemNotReady"},
-      .follows_from = {"nvidia-version-mismatch"}},
-     {.id = "nvidia-compute-disabled",
-      .area = Area::Driver,
+      .symptoms = {"system not yet initialized", "CUDA_ERROR_SYSTEM_NOT_READY", "cudaErrorSystemNotReady"}},
+     {.id = id::kNvidiaComputeDisabled,
       .title = "Compute is switched off on the GPU",
       .meaning = "NVML reports the compute mode Prohibited, or MIG mode with no instance, as after a reboot. Only a "
                  "full `doctor` and the service ask NVML.",

@@ -1,4 +1,5 @@
 #include "base/version.hpp"
+#include "knowledge/chips.hpp"
 #include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
@@ -27,9 +28,9 @@ Fix version_mismatch_fix(const Snapshot& machine, const NvidiaLibrary& library) 
 
 void check_nvidia_versions(const Snapshot& machine, Findings& findings) {
   const NvidiaFacts& nvidia = machine.drivers.nvidia;
-  const std::vector<const Gpu*> gpus = machine.bound_gpus("nvidia");
+  const std::vector<const Gpu*> gpus = machine.bound_gpus(Vendor::Nvidia);
   if (gpus.empty() || nvidia.module_version.empty()) return;
-  Finding finding{.id = "nvidia-version-mismatch",
+  Finding finding{.id = id::kNvidiaVersionMismatch,
                   .gpus = ids_of(gpus),
                   .evidence = {"the loaded module is " + nvidia.module_version}};
   const bool cuda_refused = std::ranges::any_of(machine.smoke, [](const SmokeResult& result) {
@@ -50,7 +51,7 @@ void check_nvidia_versions(const Snapshot& machine, Findings& findings) {
   }
   // Where the libraries are known and right, the complaint was about a container's.
   const LogEvents complaints = gpu_events(machine, *gpus.front(), {EventKind::VersionMismatch});
-  if (nvidia.libraries.empty() && !complaints.empty() && contains(complaints.back()->text, nvidia.module_version)) {
+  if (nvidia.libraries.empty() && !complaints.empty() && contains(complaints.back().text, nvidia.module_version)) {
     finding.severity = Severity::Warning;
     finding.summary =
         format("A program's NVIDIA libraries did not match the loaded module, {}.", nvidia.module_version);
@@ -63,36 +64,39 @@ void check_nvidia_versions(const Snapshot& machine, Findings& findings) {
 std::string why_driver_is_unsuited(const CardDriver& card, const std::string& version, const LogEvents& refusals) {
   const auto branch = static_cast<int>(Version(version).part(0));
   const Chip& chip = card.chip;
-  const auto logged = [&](const char* detail) { return std::ranges::count(refusals, detail, &LogEvent::detail) > 0; };
+  const auto logged = [&](std::string_view detail) {
+    return std::ranges::count(refusals, detail, &LogEvent::detail) > 0;
+  };
   const std::optional<bool> is_open = card.machine.drivers.nvidia.open_module;
   if (branch > 0 && branch < chip.first_driver)
     return format("{} needs driver {} or later", chip.name, chip.first_driver);
   if (chip.last_driver > 0 && branch > chip.last_driver)
     return format("{} is the last driver for {} cards", chip.last_driver, chip.family);
-  if (logged("needs open") || card.needs_open_module()) return "it needs the open kernel module";
-  if (logged("needs closed") || (is_open == true && chip.last_driver > 0))
+  if (logged(log_detail::kNeedsOpenModule) || card.needs_open_module()) return "it needs the open kernel module";
+  if (logged(log_detail::kNeedsClosedModule) || (is_open == true && chip.last_driver > 0))
     return "it is too old for the open kernel module";
   return refusals.empty() ? "" : "it is too old or too new for it";
 }
 
 const Topic kNvidiaVersions{
-    {{.id = "nvidia-version-mismatch",
-      .area = Area::Driver,
+    {{.id = id::kNvidiaVersionMismatch,
       .title = "NVIDIA's libraries and module differ in version",
       .meaning = "libcuda and NVML work only with the module of exactly their version. An upgrade replaces the "
                  "libraries at once, and the module at the next boot; programs that are already running carry on. An "
                  "image that bundles the driver's libraries has the same fault.",
       .remedy = "Reboot. Keep NVIDIA's packages out of unattended upgrades, and out of images.",
-      .symptoms = {"Driver/library version mismatch", "API mismatch", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
-                   "unsupported display driver / cuda driver combination", "forward compatibility was attempted"}},
-     {.id = "nvidia-driver-unsuited",
-      .area = Area::Driver,
+      .symptoms = {"Driver/library version mismatch", "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
+                   "unsupported display driver / cuda driver combination", "forward compatibility was attempted"},
+      .log_signs = {{EventKind::VersionMismatch}}},
+     {.id = id::kNvidiaDriverUnsuited,
       .title = "This NVIDIA driver does not serve this card",
       .meaning = "Each driver serves a range of chips. Kepler ends with 470; Maxwell, Pascal and Volta end with 580, "
                  "and need the closed module. Blackwell starts with 570, and needs the open one.",
       .remedy = "Install the driver that the finding names, and reboot.",
-      .symptoms = {"requires use of the NVIDIA open kernel modules", "is not supported by the NVIDIA", "Legacy drivers",
-                   "not supported by open", "No devices were found"}}},
+      .symptoms = {"No devices were found"},
+      .log_signs = {{EventKind::Unsupported, log_detail::kNeedsOpenModule},
+                    {EventKind::Unsupported, log_detail::kNeedsClosedModule},
+                    {EventKind::Unsupported, log_detail::kOtherBranch}}}},
     {check_nvidia_versions}};
 
 }  // namespace
@@ -104,10 +108,11 @@ std::optional<Finding> nvidia_driver_unsuited(const CardDriver& card) {
   const LogEvents refusals = card.events({EventKind::Unsupported});
   const std::string reason = why_driver_is_unsuited(card, version, refusals);
   if (reason.empty()) return std::nullopt;
-  return Finding{.id = "nvidia-driver-unsuited",
+  return Finding{.id = id::kNvidiaDriverUnsuited,
                  .summary = format("{} does not serve this GPU: {}.", trim("NVIDIA's driver " + version), reason),
                  .evidence = quote_events(refusals),
-                 .fix = {nvidia_driver_fix(card.machine.system, card.gpu)}};
+                 .fix = {nvidia_driver_fix(card.machine.system, card.gpu)},
+                 .sources = card.chip.name.empty() ? Strings{} : Strings{cite(card.chip.source)}};
 }
 
 }  // namespace gpuready

@@ -1,3 +1,4 @@
+#include "knowledge/vendors.hpp"
 #include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
@@ -7,7 +8,7 @@ Finding held_for_a_guest(const CardDriver& card) {
   const Gpu& gpu = card.gpu;
   const std::string holder = gpu.driver.empty() ? card.setup.driver_override : gpu.driver;
   const std::string ids = format("{:04x}:{:04x}", gpu.vendor_id, gpu.device_id);
-  Finding finding{.id = "driver-wrong",
+  Finding finding{.id = id::kDriverWrong,
                   .summary = format("The GPU is reserved for {}, so this machine cannot compute on it.", holder)};
   if (has(Strings{"vfio-pci", "pci-stub", "pciback"}, holder)) {
     finding.summary = format("{} holds the GPU for a virtual machine, so this machine cannot compute on it.", holder);
@@ -19,7 +20,7 @@ Finding held_for_a_guest(const CardDriver& card) {
                   {"sudo", "sh", "-c",
                    format("modprobe {} && {}echo {} > {}/driver_override && echo {} > /sys/bus/pci/drivers_probe",
                           card.driver, unbind, card.driver, device, shell_quote(gpu.pci))}}};
-  // Such a line may name other devices too, which a running guest needs: it is for the user to edit.
+  // A vfio line may name other devices too, which a running guest needs: it is for the user to edit.
   for (const ModprobeLine& line : card.files.modprobe) {
     if (line.verb != "options" || !contains(lower(join(line.arguments, " ")), ids)) continue;
     finding.evidence.push_back(modprobe_evidence(line));
@@ -38,19 +39,19 @@ Finding held_for_a_guest(const CardDriver& card) {
 
 Finding held_by_radeon(const CardDriver& card) {
   if (card.chip.name.empty()) {
-    return {.id = "driver-wrong",
+    return {.id = id::kDriverWrong,
             .summary = "Only the old radeon driver serves this GPU, and no current runtime computes with it.",
             .fix = {{"Use a GCN card or a later one: amdgpu serves nothing older."}}};
   }
   const char* family = card.chip.family == "GCN 1" ? "si" : "cik";
-  return {.id = "driver-wrong",
+  return {.id = id::kDriverWrong,
           .summary = "The old radeon driver holds the GPU. Vulkan and current OpenCL drivers need amdgpu.",
           .fix = {add_boot_options_fix(card.machine, format("radeon.{0}_support=0 amdgpu.{0}_support=1", family))}};
 }
 
 Finding held_by_nouveau(const CardDriver& card) {
   const std::string module = card.gpu.driver == "nouveau" ? "nouveau" : "nova_core";
-  Finding finding{.id = "driver-wrong", .summary = module + " holds the GPU. CUDA needs NVIDIA's own driver."};
+  Finding finding{.id = id::kDriverWrong, .summary = module + " holds the GPU. CUDA needs NVIDIA's own driver."};
   if (!card.has_packaged_driver()) {
     finding.fix = {nvidia_driver_fix(card.machine.system, card.gpu)};
     return finding;
@@ -64,8 +65,7 @@ Finding held_by_nouveau(const CardDriver& card) {
 }
 
 const Topic kOtherDrivers{
-    {{.id = "driver-wrong",
-      .area = Area::Driver,
+    {{.id = id::kDriverWrong,
       .title = "Another driver holds the GPU",
       .meaning = "vfio-pci and pci-stub keep a GPU for a virtual machine. radeon and nouveau drive a display, but "
                  "neither ROCm nor CUDA works with them. Beside another card that computes this is only information, "

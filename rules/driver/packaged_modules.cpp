@@ -8,7 +8,7 @@ namespace {
 Finding unbuilt_dkms(const CardDriver& card, const DkmsModule& module) {
   const System& system = card.machine.system;
   Finding finding{
-      .id = "dkms-not-built",
+      .id = id::kDkmsNotBuilt,
       .summary = format("The packaged driver {} {} is not built for the running kernel, {}.", module.name,
                         module.version, system.kernel),
       .evidence = {format("DKMS has built it for {}", module.kernels.empty() ? "no kernel" : listed(module.kernels))}};
@@ -32,7 +32,7 @@ std::optional<Finding> built_for_other_kernels(const CardDriver& card) {
   const System& system = card.machine.system;
   if (kernels.empty() || card.module_file(false) != nullptr || !has(card.files.kernels, system.kernel))
     return std::nullopt;
-  Finding finding{.id = "dkms-not-built",
+  Finding finding{.id = id::kDkmsNotBuilt,
                   .summary = format("The driver {} is installed for other kernels, but not for the running one, {}.",
                                     card.driver, system.kernel),
                   .evidence = {"it is installed for " + listed(kernels)},
@@ -55,8 +55,7 @@ void check_unused_dkms(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kPackagedModules{
-    {{.id = "dkms-not-built",
-      .area = Area::Driver,
+    {{.id = id::kDkmsNotBuilt,
       .title = "The packaged driver is not built for this kernel",
       .meaning = "AMD's and NVIDIA's packaged drivers are compiled for each kernel. After a kernel update that fails "
                  "if the headers are missing, or if the kernel is newer than the driver. It is an error only when the "
@@ -66,18 +65,17 @@ const Topic kPackagedModules{
                 "with the kernel's own driver.",
       .symptoms = {"Bad return status for module build", "Module nvidia not found", "Exec format error",
                    "couldn't communicate with the NVIDIA driver", "ROCk module is NOT loaded",
-                   "error processing package amdgpu-dkms", "Unknown symbol"}},
-     {.id = "secure-boot-rejected",
-      .area = Area::Driver,
+                   "error processing package amdgpu-dkms"},
+      .log_signs = {{EventKind::ModuleIncompatible}}},
+     {.id = id::kSecureBootRejected,
       .title = "Secure Boot refuses the driver",
       .meaning = "The kernel loads only modules that are signed with a key that it trusts. A driver that was built on "
                  "this machine is unsigned, or signed with a key that was never enrolled. The kernel's own drivers "
                  "are not affected.",
       .remedy = "Enrol the machine's signing key with mokutil, or switch Secure Boot off. On AMD, removing amdgpu-dkms "
                 "brings back the kernel's signed driver.",
-      .symptoms = {"Key was rejected by service", "Required key not available", "Loading of unsigned module",
-                   "unavailable key is rejected", "ROCk module is NOT loaded",
-                   "couldn't communicate with the NVIDIA driver"}}},
+      .symptoms = {"ROCk module is NOT loaded", "couldn't communicate with the NVIDIA driver"},
+      .log_signs = {{EventKind::ModuleRejected}}}},
     {check_unused_dkms}};
 
 }  // namespace
@@ -90,8 +88,8 @@ std::optional<Finding> module_not_built(const CardDriver& card) {
   const LogEvents refusals = card.events({EventKind::ModuleIncompatible});
   if (refusals.empty()) return std::nullopt;
   // A symbol of another version is logged as unknown too, after a line that says so.
-  if (std::ranges::all_of(refusals, [](const LogEvent* event) { return event->detail == "unknown"; })) {
-    return Finding{.id = "dkms-not-built",
+  if (std::ranges::all_of(refusals, [](const LogEvent& event) { return event.detail == log_detail::kUnknownSymbol; })) {
+    return Finding{.id = id::kDkmsNotBuilt,
                    .summary = format("The packaged driver {} cannot load: it needs kernel modules that are not "
                                      "installed, or it is only partly built.",
                                      card.driver),
@@ -100,7 +98,7 @@ std::optional<Finding> module_not_built(const CardDriver& card) {
                            {"If it still does not load, build it again.", {"sudo", "dkms", "autoinstall", "--force"}}}};
   }
   return Finding{
-      .id = "dkms-not-built",
+      .id = id::kDkmsNotBuilt,
       .summary = format("The packaged driver {} was built for another kernel than the running one.", card.driver),
       .evidence = quote_events(refusals),
       .fix = {kernel_headers_fix(card.machine.system),
@@ -116,10 +114,11 @@ std::optional<Finding> signature_rejected(const CardDriver& card) {
   const bool never_built = card.dkms() != nullptr && !card.has_packaged_driver();
   if (card.driver_loaded() || has_none || never_built || (rejections.empty() && !would_reject)) return std::nullopt;
   Finding finding{
-      .id = "secure-boot-rejected",
+      .id = id::kSecureBootRejected,
       .summary = format("Secure Boot keeps {} from loading: it is not signed with a key that this machine trusts.",
                         card.driver),
-      .evidence = quote_events(rejections)};
+      .evidence = quote_events(rejections),
+      .basis = rejections.empty() ? Basis::Inferred : Basis::Observed};
   if (card.files.signatures_enforced) {
     finding.evidence.emplace_back(card.files.secure_boot == true ? "Secure Boot is on"
                                                                  : "the kernel demands signed modules");

@@ -18,7 +18,7 @@ Fix newer_kernel_fix(const System& system, std::string_view least);
 Fix kernel_headers_fix(const System& system);
 Fix kernel_modules_fix(const System& system);
 // `since` is the month of the oldest release that will do, if that is known.
-Fix firmware_package_fix(const System& system, std::string_view vendor, std::string text, std::string_view since = "");
+Fix firmware_package_fix(const System& system, Vendor vendor, std::string text, std::string_view since = "");
 Fix nvidia_driver_fix(const System& system, const Gpu& gpu);
 Fix remove_amdgpu_dkms_fix(const System& system);
 

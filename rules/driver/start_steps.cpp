@@ -1,5 +1,6 @@
 // A driver that gave up at a step which tells why.
 
+#include "rules/causes.hpp"
 #include "rules/driver/card_driver.hpp"
 
 namespace gpuready {
@@ -37,14 +38,17 @@ struct StartStep {
 
 // The later steps fail whenever an earlier one has.
 constexpr StartStep kStartSteps[] = {
-    {"ibt", "NVIDIA's module is older than this kernel's indirect branch tracking, which stops it as it loads.",
+    {log_detail::kBranchTracking,
+     "NVIDIA's module is older than this kernel's indirect branch tracking, which stops it as it loads.",
      branch_tracking_fixes},
-    {"post", "The GPU did not post: its video BIOS stopped before the driver could start it.", hardware_fixes},
-    {"firmware format", "The GPU's firmware files are newer than the amdgpu that loads them, which cannot read them.",
+    {log_detail::kPost, "The GPU did not post: its video BIOS stopped before the driver could start it.",
+     hardware_fixes},
+    {log_detail::kFirmwareFormat,
+     "The GPU's firmware files are newer than the amdgpu that loads them, which cannot read them.",
      firmware_pairing_fixes},
-    {"discovery", "The GPU did not describe itself to its driver, so its own start has not finished.", hardware_fixes,
-     true},
-    {"psp", "The GPU's security processor (PSP) did not answer, so the driver could not load its firmware.",
+    {log_detail::kDiscovery, "The GPU did not describe itself to its driver, so its own start has not finished.",
+     hardware_fixes, true},
+    {log_detail::kPsp, "The GPU's security processor (PSP) did not answer, so the driver could not load its firmware.",
      hardware_fixes, true},
 };
 
@@ -55,9 +59,9 @@ std::optional<Finding> failed_at_known_step(const CardDriver& card) {
   const bool too_old = card.kernel_predates_chip() && !card.has_packaged_driver();
   for (const StartStep& step : kStartSteps) {
     LogEvents at_step = failures;
-    std::erase_if(at_step, [&](const LogEvent* event) { return event->detail != step.detail; });
+    std::erase_if(at_step, [&](const LogEvent& event) { return event.detail != step.detail; });
     if (at_step.empty() || (step.also_when_too_old && too_old)) continue;
-    return Finding{.id = "driver-start-failed",
+    return Finding{.id = id::kDriverStartFailed,
                    .summary = std::string(step.summary),
                    .evidence = quote_events(at_step),
                    .fix = step.fixes(card)};

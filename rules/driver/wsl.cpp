@@ -5,13 +5,13 @@ namespace {
 
 // Windows's own libcuda is libcuda.so.1.1, so one with a driver's version in its name is from a Linux package.
 void check_linux_driver_in_wsl(const Snapshot& machine, Findings& findings) {
-  const std::vector<const Gpu*> gpus = machine.bound_gpus("nvidia");
+  const std::vector<const Gpu*> gpus = machine.bound_gpus(Vendor::Nvidia);
   if (!machine.system.wsl || gpus.empty()) return;
   for (const NvidiaLibrary& library : machine.drivers.nvidia.libraries) {
     if (!contains(library.path, "libcuda.") || library.path.starts_with("/usr/lib/wsl/")) continue;
     if (kernel_passed_on(machine, gpus.front()->card())) return;
     findings.push_back(
-        {.id = "wsl-linux-driver",
+        {.id = id::kWslLinuxDriver,
          .gpus = ids_of(gpus),
          .summary = format("NVIDIA's Linux driver {} is installed inside WSL, and hides the one that Windows provides.",
                            library.version),
@@ -19,15 +19,13 @@ void check_linux_driver_in_wsl(const Snapshot& machine, Findings& findings) {
          .fix = {remove_fix(
              machine.system,
              "Remove the Linux driver's libraries. Of CUDA, install only the cuda-toolkit packages here.",
-             {"libnvidia-compute-* libcuda1*", "nvidia-driver-cuda-libs xorg-x11-drv-nvidia-cuda-libs", "nvidia-utils",
-              "nvidia-compute-G06"})},
+             package::kNvidiaLibraries)},
          .runtimes = {Api::Cuda}});
   }
 }
 
 const Topic kWsl{
-    {{.id = "wsl-linux-driver",
-      .area = Area::Driver,
+    {{.id = id::kWslLinuxDriver,
       .title = "A Linux driver is installed inside WSL",
       .meaning = "Under WSL, Windows drives the GPU and lends its libcuda in /usr/lib/wsl/lib. The packages cuda, "
                  "cuda-drivers and nvidia-driver bring another, which needs a kernel module that WSL cannot load. "

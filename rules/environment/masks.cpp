@@ -1,3 +1,4 @@
+#include "knowledge/vendors.hpp"
 #include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
@@ -23,7 +24,7 @@ std::string why_none_is_left(const Snapshot& machine, const MaskSteps& steps) {
   if (last.value.starts_with('-')) return "a negative number names none";
   if (lower(last.value).starts_with("gpu-")) return "no GPU here has that UUID";
   const auto first = parse_unsigned(last.value.substr(0, last.value.find(',')));
-  if (first && *first < last.given.size() && last.given[0]->vendor == "nvidia") return "it names one GPU twice";
+  if (first && *first < last.given.size() && last.given[0]->vendor == Vendor::Nvidia) return "it names one GPU twice";
   if (!first || *first < last.given.size()) {
     return format("it takes numbers ({}) or UUIDs, with only commas between them", numbers);
   }
@@ -33,7 +34,7 @@ std::string why_none_is_left(const Snapshot& machine, const MaskSteps& steps) {
 }
 
 // Hiding one vendor's GPUs is how people steer a program to another's.
-bool another_vendor_computes(const Snapshot& machine, std::string_view vendor) {
+bool another_vendor_computes(const Snapshot& machine, Vendor vendor) {
   return std::ranges::any_of(machine.bound_gpus(), [&](const Gpu* gpu) {
     return gpu->vendor != vendor && !gpu->integrated && has(unmasked_order(machine, gpu->vendor), gpu) &&
            !masked(machine, *gpu, main_api(gpu->vendor));
@@ -42,9 +43,9 @@ bool another_vendor_computes(const Snapshot& machine, std::string_view vendor) {
 
 Finding all_hidden(const Snapshot& machine, const MaskSteps& steps, Api api) {
   const std::string& name = steps.back().variable;
-  const std::string& vendor = steps.front().given.front()->vendor;
-  const bool hides_opencl = api != Api::OpenCl && (vendor != "amd" || name == "ROCR_VISIBLE_DEVICES");
-  Finding finding{.id = "visible-devices-hide-all",
+  const Vendor vendor = steps.front().given.front()->vendor;
+  const bool hides_opencl = api != Api::OpenCl && (vendor != Vendor::Amd || name == "ROCR_VISIBLE_DEVICES");
+  Finding finding{.id = id::kVisibleDevicesHideAll,
                   .gpus = ids_of(steps.front().given),
                   .summary = format("{} hides every GPU{}: {}.{}", variable_setting(machine, name),
                                     api == Api::OpenCl ? " from OpenCL" : "", why_none_is_left(machine, steps),
@@ -55,19 +56,19 @@ Finding all_hidden(const Snapshot& machine, const MaskSteps& steps, Api api) {
   // Behind another mask, or in a job that was given some of the GPUs, a sound value can leave none.
   const bool picks_from_all = steps.back().given.size() == machine.bound_gpus(vendor).size();
   add_variable_origins(machine, name, picks_from_all, finding);
-  if (api == Api::OpenCl && std::ranges::count(machine.icds, "rocm", &Icd::kind) == 0) {
+  if (api == Api::OpenCl && std::ranges::count(machine.icds, IcdKind::Rocm, &Icd::kind) == 0) {
     finding.severity = Severity::Warning;
   }
   if (another_vendor_computes(machine, vendor)) {
     finding.severity = Severity::Info;
-    finding.summary =
-        format("{} hides every {} GPU. Another vendor's is left.", variable_setting(machine, name), vendor);
+    finding.summary = format("{} hides every {} GPU. Another vendor's is left.", variable_setting(machine, name),
+                             vendor_title(vendor));
   }
   return finding;
 }
 
 void check_masks(const Snapshot& machine, Findings& findings) {
-  for (const char* vendor : {"amd", "nvidia", "intel"}) {
+  for (const Vendor vendor : {Vendor::Amd, Vendor::Nvidia, Vendor::Intel}) {
     const MaskSteps steps = mask_steps(machine, vendor, main_api(vendor));
     if (!steps.empty() && steps.back().left.empty()) {
       findings.push_back(all_hidden(machine, steps, main_api(vendor)));
@@ -81,7 +82,7 @@ void check_masks(const Snapshot& machine, Findings& findings) {
     std::vector<const Gpu*> hidden = steps.front().given;
     std::erase_if(hidden, [&](const Gpu* gpu) { return gpu->integrated || has(steps.back().left, gpu); });
     if (hidden.empty()) continue;
-    findings.push_back({.id = "visible-devices-hide-some",
+    findings.push_back({.id = id::kVisibleDevicesHideSome,
                         .severity = Severity::Info,
                         .gpus = ids_of(hidden),
                         .summary = format("Device masks leave programs {} of {}.", steps.back().left.size(),
@@ -91,11 +92,11 @@ void check_masks(const Snapshot& machine, Findings& findings) {
 }
 
 void check_integrated_beside_discrete(const Snapshot& machine, Findings& findings) {
-  const std::vector<const Gpu*> gpus = unmasked_order(machine, "amd");
+  const std::vector<const Gpu*> gpus = unmasked_order(machine, Vendor::Amd);
   const auto integrated = std::ranges::find_if(
       gpus, [&](const Gpu* gpu) { return gpu->integrated && gpu->kfd_node && !masked(machine, *gpu, Api::Hip); });
   if (integrated == gpus.end()) return;
-  Finding finding{.id = "igpu-beside-dgpu",
+  Finding finding{.id = id::kIgpuBesideDgpu,
                   .severity = Severity::Warning,
                   .gpus = {(*integrated)->id},
                   .summary = format("ROCm sees the integrated GPU ({}) as well as the card. Programs may choose it, or "
@@ -111,7 +112,7 @@ void check_integrated_beside_discrete(const Snapshot& machine, Findings& finding
   }
   if (discrete.empty()) return;
   finding.fix = {change_variable_fix(machine, "Show ROCm only the card.", "ROCR_VISIBLE_DEVICES", join(discrete, ","))};
-  for (const MaskStep& step : mask_steps(machine, "amd", Api::Hip)) {
+  for (const MaskStep& step : mask_steps(machine, Vendor::Amd, Api::Hip)) {
     if (std::ranges::all_of(step.left, &Gpu::integrated)) {
       finding.summary = format("{} hides the card, and leaves ROCm only the integrated GPU ({}).",
                                variable_setting(machine, step.variable), (*integrated)->target);
@@ -123,8 +124,7 @@ void check_integrated_beside_discrete(const Snapshot& machine, Findings& finding
 }
 
 const Topic kMasks{
-    {{.id = "visible-devices-hide-all",
-      .area = Area::Environment,
+    {{.id = id::kVisibleDevicesHideAll,
       .title = "A device mask hides every GPU",
       .meaning = "ROCm applies ROCR_VISIBLE_DEVICES first. HIP then applies HIP_VISIBLE_DEVICES, or else "
                  "CUDA_VISIBLE_DEVICES, and OpenCL applies GPU_DEVICE_ORDINAL, each counting within what is left. "
@@ -133,15 +133,13 @@ const Topic kMasks{
       .remedy = "Set one mask only, or none.",
       .symptoms = {"No HIP GPUs are available", "hipErrorNoDevice", "no ROCm-capable device", "no CUDA-capable device",
                    "No CUDA GPUs are available", "CUDA_ERROR_NO_DEVICE", "invalid device ordinal"}},
-     {.id = "visible-devices-hide-some",
-      .area = Area::Environment,
+     {.id = id::kVisibleDevicesHideSome,
       .title = "A device mask hides some GPUs",
       .meaning = "The masks leave programs only some of the cards, which is what they are for. The evidence shows each "
                  "mask's effect, since a stray space or a second mask often hides more than was meant.",
       .remedy = "Nothing, if those are the GPUs that you want.",
       .symptoms = {"invalid device ordinal"}},
-     {.id = "igpu-beside-dgpu",
-      .area = Area::Environment,
+     {.id = id::kIgpuBesideDgpu,
       .title = "ROCm sees an integrated GPU beside the card",
       .meaning = "A Ryzen's own GPU is a ROCm device too, with another target than the card's. Frameworks start every "
                  "device that they see, so they can crash on it even when told to use the card.",

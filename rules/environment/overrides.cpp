@@ -1,4 +1,5 @@
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "queries/gfx_override.hpp"
 #include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
@@ -20,8 +21,8 @@ Finding invalid_override(const Snapshot& machine, const Gpu& gpu, const std::str
   const std::string value = lookup(machine.subject.environment, name);
   const std::string meant = respelled_override(value);
   Finding finding{
-      .id = "gfx-override-invalid",
-      .gpus = ids_of(machine.bound_gpus("amd")),
+      .id = id::kGfxOverrideInvalid,
+      .gpus = ids_of(machine.bound_gpus(Vendor::Amd)),
       .summary = format("{} stops ROCm from starting: it must be three numbers, such as {}.{}",
                         variable_setting(machine, name), meant.empty() ? "10.3.0" : meant, stray_characters(value)),
       .evidence = {variable_setting(machine, name), format("{} is {}", gpu.id, gpu.target)}};
@@ -36,16 +37,16 @@ Finding invalid_override(const Snapshot& machine, const Gpu& gpu, const std::str
 std::vector<Fix> unfit_override_fixes(const Snapshot& machine, const Gpu& gpu, const std::string& name,
                                       const std::string& pretended) {
   std::vector<Fix> fixes{change_variable_fix(machine, "Remove the override.", name, std::nullopt)};
-  for (const Gpu* other : unmasked_order(machine, "amd")) {
+  for (const Gpu* other : unmasked_order(machine, Vendor::Amd)) {
     const bool needs_it = judge_gfx_override(other->target, pretended) == OverrideFit::Safe;
     if (!needs_it || gfx_override_variable(machine, *other) != name) continue;
     fixes.push_back(change_variable_fix(machine, format("Keep it for {} alone (ROCm 6.2 and later).", other->id),
                                         own_gfx_override_variable(machine, *other), gfx_override_for(pretended)));
   }
-  const Strings kin = gfx_override_candidates(gpu.target);
-  if (fixes.size() == 1 && !kin.empty() && judge_gfx_override(gpu.target, kin[0]) == OverrideFit::Safe) {
+  const Strings candidates = gfx_override_candidates(gpu.target);
+  if (fixes.size() == 1 && !candidates.empty() && judge_gfx_override(gpu.target, candidates[0]) == OverrideFit::Safe) {
     fixes.push_back({format("Only if a build has no code for {}: {} is a safe value for it.", gpu.target,
-                            gfx_override_for(kin[0]))});
+                            gfx_override_for(candidates[0]))});
   }
   return fixes;
 }
@@ -55,7 +56,7 @@ std::optional<Finding> unfit_override(const Snapshot& machine, const Gpu& gpu, c
   const OverrideFit fit = judge_gfx_override(gpu.target, pretended);
   const bool wrong = fit == OverrideFit::Wrong;
   if ((!wrong && fit != OverrideFit::Risky) || masked(machine, gpu, Api::Hip)) return std::nullopt;
-  return Finding{.id = wrong ? "gfx-override-wrong" : "gfx-override-risky",
+  return Finding{.id = wrong ? id::kGfxOverrideWrong : id::kGfxOverrideRisky,
                  .severity = wrong ? Severity::Error : Severity::Warning,
                  .gpus = {gpu.id},
                  .summary = format("{} makes ROCm run {} code on a GPU {}.", variable_setting(machine, name), pretended,
@@ -63,11 +64,12 @@ std::optional<Finding> unfit_override(const Snapshot& machine, const Gpu& gpu, c
                                          : "that differs in registers or hazards: small kernels pass, and large ones "
                                            "can fail or compute wrongly"),
                  .evidence = {format("{} is {}", gpu.id, gpu.target)},
-                 .fix = unfit_override_fixes(machine, gpu, name, pretended)};
+                 .fix = unfit_override_fixes(machine, gpu, name, pretended),
+                 .sources = target_sources(gpu.target)};
 }
 
 void check_overrides(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : unmasked_order(machine, "amd")) {
+  for (const Gpu* gpu : unmasked_order(machine, Vendor::Amd)) {
     const auto name = gfx_override_variable(machine, *gpu);
     if (!name) continue;
     const auto pretended = parse_gfx_override(lookup(machine.subject.environment, *name));
@@ -76,7 +78,7 @@ void check_overrides(const Snapshot& machine, Findings& findings) {
         pretended ? unfit_override(machine, *gpu, *name, *pretended) : invalid_override(machine, *gpu, *name);
     if (!finding) continue;
     finding->runtimes = {Api::Hip, Api::OpenCl};
-    const bool serves_a_gpu = pretended && std::ranges::any_of(machine.bound_gpus("amd"), [&](const Gpu* other) {
+    const bool serves_a_gpu = pretended && std::ranges::any_of(machine.bound_gpus(Vendor::Amd), [&](const Gpu* other) {
                                 const OverrideFit fit = judge_gfx_override(other->target, *pretended);
                                 return fit == OverrideFit::Safe || fit == OverrideFit::Risky;
                               });
@@ -86,33 +88,28 @@ void check_overrides(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kOverrides{
-    {{.id = "gfx-override-invalid",
-      .area = Area::Environment,
+    {{.id = id::kGfxOverrideInvalid,
       .title = "HSA_OVERRIDE_GFX_VERSION is malformed",
       .meaning = "ROCm takes exactly three decimal numbers: 10.3.0 for gfx1030, 9.0.10 for gfx90a. With anything else, "
                  "an empty value included, it finds no GPU at all.",
       .remedy = "Correct the value, or unset the variable.",
       .symptoms = {"HSA_OVERRIDE_GFX_VERSION", "HSA_STATUS_ERROR_OUT_OF_RESOURCES", "hipErrorNoDevice",
                    "No HIP GPUs are available"}},
-     {.id = "gfx-override-wrong",
-      .area = Area::Environment,
+     {.id = id::kGfxOverrideWrong,
       .title = "HSA_OVERRIDE_GFX_VERSION names another instruction set",
       .meaning = "The override makes ROCm load code that this GPU cannot run. It is often left from an earlier card, "
                  "or meant for one GPU of two. rocminfo shows the pretended target, so the true one is taken from the "
                  "kernel. Each GPU is judged by itself, and masked ones are not.",
       .remedy = "Unset it. HSA_OVERRIDE_GFX_VERSION_n overrides only the GPU that is node n of the topology.",
       .symptoms = {"Memory access fault by GPU", "HSA_STATUS_ERROR_INVALID_ISA", "ILLEGAL_INSTRUCTION", "GPU Hang",
-                   "invalid device function"},
-      .follows_from = {"gfx-override-invalid"}},
-     {.id = "gfx-override-risky",
-      .area = Area::Environment,
+                   "invalid device function"}},
+     {.id = id::kGfxOverrideRisky,
       .title = "HSA_OVERRIDE_GFX_VERSION names a chip that is only similar",
       .meaning = "The two chips share an instruction set but not its limits. gfx1102, gfx1103 and gfx1150 have two "
                  "thirds of gfx1100's vector registers, for one. A small kernel that passes proves nothing here.",
       .remedy = "Unset it, and install a build that has code for the GPU's own target.",
       .symptoms = {"OUT_OF_REGISTERS", "HSA_STATUS_ERROR_INVALID_ISA", "hipErrorLaunchFailure",
-                   "unspecified launch failure"},
-      .follows_from = {"gfx-override-invalid"}}},
+                   "unspecified launch failure"}}},
     {check_overrides}};
 
 }  // namespace

@@ -25,7 +25,7 @@ Fix change_variable_fix(const Snapshot& machine, const std::string& text, const 
   }
   const std::string told =
       machine.in_container() ? text + " To keep that, change the container's -e flag or the image's ENV." : text;
-  return value ? export_fix(told, name, *value) : unset_fix(told, {name});
+  return value ? export_fix(told, name, *value) : unset_fix(told, name);
 }
 
 void add_variable_origins(const Snapshot& machine, const std::string& name, bool serves_nobody, Finding& finding) {

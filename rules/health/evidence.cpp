@@ -13,20 +13,30 @@ bool any_smoke_on(const Snapshot& machine, const std::string& card, Test test) {
   });
 }
 
+std::string quote_line(const std::string& text, int count) {
+  return format("kernel log: {}{}", text, count > 1 ? format(" ({} times)", count) : "");
+}
+
+Strings last_few(Strings quotes) {
+  constexpr ptrdiff_t kMostQuotes = 3;
+  quotes.erase(quotes.begin(), quotes.end() - std::min(std::ssize(quotes), kMostQuotes));
+  return quotes;
+}
+
 }  // namespace
 
-LogEvents card_events(const Snapshot& machine, const std::string& card, std::string_view vendor,
+LogEvents card_events(const Snapshot& machine, const std::string& card, Vendor vendor,
                       std::initializer_list<EventKind> kinds) {
   LogEvents events;
-  for (const LogEvent& event : machine.kernel_log.events) {
+  for (const LogEvent& event : log_events(machine.kernel_log, card)) {
     if (event.kind == EventKind::Started && event.card == card) {
       // Restarting the driver mends no memory. Intel's starts even on a GPU that it has just given up on.
-      std::erase_if(events, [](const LogEvent* earlier) {
-        return earlier->kind != EventKind::EccUncorrectable && earlier->vendor != "intel";
+      std::erase_if(events, [](const LogEvent& earlier) {
+        return earlier.kind != EventKind::EccUncorrectable && earlier.vendor != Vendor::Intel;
       });
     }
-    const bool may_be_it = event.card.empty() && (event.vendor.empty() || event.vendor == vendor);
-    if (has(kinds, event.kind) && (event.card == card || may_be_it)) events.push_back(&event);
+    const bool may_be_it = event.card.empty() && (event.vendor == Vendor::None || event.vendor == vendor);
+    if (has(kinds, event.kind) && (event.card == card || may_be_it)) events.push_back(event);
   }
   return events;
 }
@@ -36,13 +46,27 @@ LogEvents gpu_events(const Snapshot& machine, const Gpu& gpu, std::initializer_l
 }
 
 Strings quote_events(const LogEvents& events) {
-  constexpr size_t kMostQuotes = 3;
   Strings quotes;
-  for (size_t index = events.size() - std::min(events.size(), kMostQuotes); index < events.size(); ++index) {
-    const LogEvent& event = *events[index];
-    quotes.push_back(format("kernel log: {}{}", event.text, event.count > 1 ? format(" ({} times)", event.count) : ""));
+  for (const LogEvent& event : events) quotes.push_back(quote_line(event.text, event.count));
+  return last_few(std::move(quotes));
+}
+
+Strings quote_unknown_lines(const Snapshot& machine, const Gpu& gpu) {
+  Strings quotes;
+  for (const LogLine& line : machine.kernel_log.events) {
+    const bool concerns_gpu = line.card.empty() ? line.vendor == gpu.vendor : line.card == gpu.card();
+    if (concerns_gpu && !meaning_of(line)) quotes.push_back(quote_line(line.text, line.count));
   }
-  return quotes;
+  return last_few(std::move(quotes));
+}
+
+void cite_quoted_lines(const Snapshot& machine, Findings& findings) {
+  for (const LogEvent& event : log_events(machine.kernel_log)) {
+    const std::string quote = quote_line(event.text, event.count);
+    for (Finding& finding : findings) {
+      if (has(finding.evidence, quote) && !event.source.name.empty()) add_once(finding.sources, cite(event.source));
+    }
+  }
 }
 
 std::vector<const Gpu*> one_per_card(const Snapshot& machine) {

@@ -3,18 +3,20 @@
 // What the kernel's log and the smoke tests say of one card.
 
 #include "model/snapshot.hpp"
+#include "queries/log_events.hpp"
 
 namespace gpuready {
 
-// In the log's order.
-using LogEvents = std::vector<const LogEvent*>;
-
-// Those of these kinds that name the card, or that name only its vendor, since its driver last started on it.
-LogEvents card_events(const Snapshot& machine, const std::string& card, std::string_view vendor,
+// The events of these kinds that name the card or only its vendor, since the driver last started on the card.
+LogEvents card_events(const Snapshot& machine, const std::string& card, Vendor vendor,
                       std::initializer_list<EventKind> kinds);
 LogEvents gpu_events(const Snapshot& machine, const Gpu& gpu, std::initializer_list<EventKind> kinds);
 // The last few, as lines of evidence.
 Strings quote_events(const LogEvents& events);
+// Quotes the lines about this GPU that no table knows.
+Strings quote_unknown_lines(const Snapshot& machine, const Gpu& gpu);
+// Adds to each finding the sources of the lines that it quotes.
+void cite_quoted_lines(const Snapshot& machine, Findings& findings);
 
 // One GPU for each card: its first partition.
 std::vector<const Gpu*> one_per_card(const Snapshot& machine);

@@ -6,15 +6,16 @@ namespace {
 // i915 reports a hang after the reset that ended it.
 bool reset_ends(const LogEvent& reset, const LogEvent& hang) {
   constexpr uint64_t kReportingDelay = 5'000'000;
-  return &reset > &hang || (hang.vendor == "intel" && hang.microseconds - reset.microseconds < kReportingDelay);
+  return reset.position > hang.position ||
+         (hang.vendor == Vendor::Intel && hang.microseconds - reset.microseconds < kReportingDelay);
 }
 
 LogEvents not_ended_by_a_reset(const MonitoredCard& card, LogEvents events) {
   const LogEvents resets = card.events({EventKind::ResetSucceeded});
-  std::erase_if(events, [&](const LogEvent* event) {
+  std::erase_if(events, [&](const LogEvent& event) {
     // After a failed attempt the driver tries another method. Its final word stands.
-    const bool is_final = event->kind == EventKind::ResetFailed && event->detail != "attempt";
-    return !is_final && !resets.empty() && reset_ends(*resets.back(), *event);
+    const bool is_final = event.kind == EventKind::ResetFailed && event.detail != log_detail::kResetAttempt;
+    return !is_final && !resets.empty() && reset_ends(resets.back(), event);
   });
   return events;
 }
@@ -31,26 +32,28 @@ std::optional<Finding> check_hang(const MonitoredCard& card) {
   if (hangs.empty()) return std::nullopt;
   const LogEvents open = not_ended_by_a_reset(card, hangs);
   if (open.empty() || kernel_passed_on(card.machine, card.id)) {
+    if (!not_ended_by_a_reset(card, card.events({EventKind::ResetFailed, EventKind::Lost})).empty())
+      return std::nullopt;
     return Finding{
-        .id = "gpu-recovered",
+        .id = id::kGpuRecovered,
         .severity = Severity::Info,
         .summary = format("The GPU hung earlier, and {}. Work that ran on it then was lost.",
                           open.empty() ? "its driver reset it" : "has run a kernel since"),
         .evidence = quote_events(card.events({EventKind::Hang, EventKind::ResetBegun, EventKind::ResetSucceeded}))};
   }
   const bool resetting = std::ranges::count(open, EventKind::ResetBegun, &LogEvent::kind) > 0;
-  Finding finding{.id = "gpu-hang",
+  Finding finding{.id = id::kGpuHang,
                   .summary = resetting ? "The GPU hung, and its reset has not finished."
                                        : "The GPU hung, and nothing shows that it has recovered.",
                   .evidence = quote_events(open)};
   if (card.machine.quick) finding.fix.push_back({"A kernel that passes ends this fault.", {"gpuready", "doctor"}});
   finding.fix.push_back(card.reset_fix());
-  if (std::ranges::count(open, "resume", &LogEvent::detail) > 0) {
+  if (std::ranges::count(open, log_detail::kResume, &LogEvent::detail) > 0) {
     finding.summary = "The GPU did not wake from sleep, and nothing shows that it has recovered.";
     finding.fix.push_back(
         {"If this follows idle time rather than a suspend, boot with amdgpu.runpm=0 to keep it awake."});
   }
-  if (std::ranges::count(open, "no recovery", &LogEvent::detail) > 0) {
+  if (std::ranges::count(open, log_detail::kNoRecovery, &LogEvent::detail) > 0) {
     finding.fix.push_back({"Let the driver reset the GPU by itself: boot with amdgpu.gpu_recovery=1."});
   }
   return finding;
@@ -59,7 +62,7 @@ std::optional<Finding> check_hang(const MonitoredCard& card) {
 std::optional<Finding> check_reset_failed(const MonitoredCard& card) {
   const LogEvents failures = not_ended_by_a_reset(card, card.events({EventKind::ResetFailed}));
   if (failures.empty()) return std::nullopt;
-  return Finding{.id = "gpu-reset-failed",
+  return Finding{.id = id::kGpuResetFailed,
                  .summary = "The GPU hung, and its driver could not reset it.",
                  .evidence = quote_events(failures),
                  .fix = {power_cycle_fix(), card.clear_fix()}};
@@ -69,7 +72,7 @@ std::optional<Finding> check_lost(const MonitoredCard& card) {
   Strings evidence = quote_events(card.events({EventKind::Lost}));
   if (!card.sensors.unreachable.empty()) evidence.push_back(card.sensors.unreachable);
   if (evidence.empty()) return std::nullopt;
-  return Finding{.id = "gpu-lost",
+  return Finding{.id = id::kGpuLost,
                  .summary = "The GPU has dropped off the bus, and no longer answers.",
                  .evidence = evidence,
                  .fix = {power_cycle_fix(), card.clear_fix()}};
@@ -78,7 +81,7 @@ std::optional<Finding> check_lost(const MonitoredCard& card) {
 std::optional<Finding> check_application_fault(const MonitoredCard& card) {
   const LogEvents faults = card.events({EventKind::ApplicationFault});
   if (faults.empty()) return std::nullopt;
-  return Finding{.id = "application-fault",
+  return Finding{.id = id::kApplicationFault,
                  .severity = Severity::Info,
                  .summary = "A program made a bad access or ran too long on the GPU. That is no fault of the GPU.",
                  .evidence = quote_events(faults),
@@ -86,56 +89,46 @@ std::optional<Finding> check_application_fault(const MonitoredCard& card) {
 }
 
 const Topic kHangs{
-    {{.id = "gpu-hang",
-      .area = Area::Health,
+    {{.id = id::kGpuHang,
       .title = "The GPU has hung",
       .meaning = "The kernel's log has a ring timeout, a scheduler or power firmware that does not answer, an Xid that "
                  "asks for a reset, a failed wake from sleep, or a reset that has only begun. The fault ends when the "
                  "driver logs a successful "
                  "reset, or when a kernel passes on that GPU.",
       .remedy = "Run a full `gpuready doctor`. If the kernel does not pass, reset the GPU or reboot.",
-      .symptoms = {"timeout, signaled seq", "MES failed to respon", "GPU Hang", "GPU reset begin",
-                   "qcm fence wait loop timeout", "waiting for RPC response", "GPU requires reset",
-                   "amdgpu_device_ip_resume failed", "ErrorDeviceLost", "ERROR_DEVICE_LOST"},
-      .follows_from = {"gpu-lost", "gpu-reset-failed", "ecc-uncorrectable", "gpu-overheating", "firmware-known-bad",
-                       "kernel-known-bad", "firmware-missing", "bar-unassigned", "kernel-too-old", "intel-guc-off"}},
-     {.id = "gpu-recovered",
-      .area = Area::Health,
+      .symptoms = {"GPU Hang", "waiting for RPC response", "GPU requires reset", "ErrorDeviceLost",
+                   "ERROR_DEVICE_LOST"},
+      .log_signs = {{EventKind::Hang}, {EventKind::ResetBegun}}},
+     {.id = id::kGpuRecovered,
       .title = "The GPU hung earlier, and works again",
       .meaning = "The kernel's log has a hang, and after it a successful reset; or a kernel has just passed. Programs "
                  "that used the GPU at that moment lost their work.",
       .remedy = "Restart those programs. If hangs keep coming, update the kernel and the firmware, and undo any "
                 "overclocking.",
-      .symptoms = {"VRAM is lost due to GPU reset", "recovered through reset", "VK_ERROR_DEVICE_LOST"},
-      .follows_from = {"gpu-lost", "gpu-reset-failed", "ecc-uncorrectable", "firmware-known-bad", "kernel-known-bad"}},
-     {.id = "gpu-reset-failed",
-      .area = Area::Health,
+      .symptoms = {"VRAM is lost due to GPU reset", "VK_ERROR_DEVICE_LOST"},
+      .log_signs = {{EventKind::ResetSucceeded}}},
+     {.id = id::kGpuResetFailed,
       .title = "The driver could not reset the GPU",
       .meaning = "The driver tried to recover from a hang, and gave up. This is a hard fault: a kernel that passes "
                  "does not end it, and the service remembers it until a reboot or `gpuready clear`.",
       .remedy = "Switch the machine off and on. If it comes back, check power and cooling, then replace the card.",
-      .symptoms = {"GPU Recovery Failed", "ASIC reset failed", "Mode2 reset failed", "Failed to reset chip",
-                   "device wedged, needs recovery"},
-      .follows_from = {"gpu-lost", "ecc-uncorrectable"}},
-     {.id = "gpu-lost",
-      .area = Area::Health,
+      .log_signs = {{EventKind::ResetFailed}}},
+     {.id = id::kGpuLost,
       .title = "The GPU has dropped off the bus",
       .meaning = "Its driver says so (Xid 79 on NVIDIA), its PCI configuration reads as all ones, or the service saw "
                  "it earlier in this boot and it is gone. Changing a card's partitions is no loss. This is a hard "
                  "fault.",
       .remedy = "Switch the machine off and on. The usual causes are power supply, risers and heat.",
-      .symptoms = {"fallen off the bus", "device lost from bus", "GPU is lost", "Unable to determine the device handle",
-                   "device inaccessible"}},
-     {.id = "application-fault",
-      .area = Area::Health,
+      .symptoms = {"GPU is lost", "Unable to determine the device handle"},
+      .log_signs = {{EventKind::Lost}}},
+     {.id = id::kApplicationFault,
       .title = "A program faulted on the GPU",
       .meaning = "The driver logged a page fault, an illegal instruction or a job that it had to end, such as Xid 13, "
                  "31 or 43. The GPU is sound, and no node is drained for it.",
       .remedy = "Debug the program. On AMD, also check that it is built for this GPU, with no wrong override.",
       .symptoms = {"Memory access fault by GPU", "illegal memory access", "hipErrorIllegalAddress",
-                   "CUDA_ERROR_ILLEGAL_ADDRESS", "no-retry page fault", "PROTECTION_FAULT",
-                   "MEMORY_APERTURE_VIOLATION"},
-      .follows_from = {"gfx-override-wrong", "firmware-known-bad", "kernel-known-bad", "ecc-uncorrectable"}}},
+                   "CUDA_ERROR_ILLEGAL_ADDRESS", "PROTECTION_FAULT", "MEMORY_APERTURE_VIOLATION"},
+      .log_signs = {{EventKind::ApplicationFault}}}},
     {on_each_card<check_hang>, on_each_card<check_reset_failed>, on_each_card<check_lost>,
      on_each_card<check_application_fault>}};
 

@@ -12,7 +12,7 @@ bool slows_for_heat(const CardHealth& sensors) {
 
 std::optional<Finding> check_heat(const MonitoredCard& card) {
   const LogEvents events = card.events({EventKind::Overheated});
-  bool shuts_down = std::ranges::count(events, "shutdown", &LogEvent::detail) > 0;
+  bool shuts_down = std::ranges::count(events, log_detail::kShutdown, &LogEvent::detail) > 0;
   Strings evidence;
   for (const Temperature& reading : card.sensors.temperatures) {
     const auto limit = reading.critical ? reading.critical : reading.shutdown;
@@ -26,7 +26,7 @@ std::optional<Finding> check_heat(const MonitoredCard& card) {
   const bool is_hot_now = !evidence.empty();
   append(evidence, quote_events(events));
   if (evidence.empty()) return std::nullopt;
-  Finding finding{.id = "gpu-overheating",
+  Finding finding{.id = id::kGpuOverheating,
                   .severity = shuts_down ? Severity::Error : Severity::Warning,
                   .summary = format("The GPU {} so hot that it {}.", is_hot_now ? "is" : "has been",
                                     shuts_down ? "must switch off" : "slows itself down"),
@@ -41,7 +41,7 @@ std::optional<Finding> check_power(const MonitoredCard& card) {
   const LogEvents events = card.events({EventKind::PowerMissing});
   const bool unplugged = !events.empty() && !kernel_passed_on(card.machine, card.id);
   if (!unplugged && !card.sensors.power_brake) return std::nullopt;
-  return Finding{.id = "gpu-underpowered",
+  return Finding{.id = id::kGpuUnderpowered,
                  .severity = unplugged ? Severity::Error : Severity::Warning,
                  .summary = unplugged ? "The GPU's power cables are not all connected."
                                       : "The power supply is holding the GPU at a fraction of its speed.",
@@ -50,22 +50,21 @@ std::optional<Finding> check_power(const MonitoredCard& card) {
 }
 
 const Topic kHeatAndPower{
-    {{.id = "gpu-overheating",
-      .area = Area::Health,
+    {{.id = id::kGpuOverheating,
       .title = "The GPU is too hot",
       .meaning = "A sensor has reached the card's own limit, or the driver has logged that it did. It is a warning "
                  "where the card slows down, and an error where it switches off. A sleeping GPU's sensors are not "
                  "read.",
       .remedy = "Check fans, dust and airflow, or lower the card's power limit.",
-      .symptoms = {"GPU is throttled", "GPU over temperature range", "Thermal Slowdown"},
-      .follows_from = {"gpu-lost"}},
-     {.id = "gpu-underpowered",
-      .area = Area::Health,
+      .symptoms = {"Thermal Slowdown"},
+      .log_signs = {{EventKind::Overheated}}},
+     {.id = id::kGpuUnderpowered,
       .title = "The GPU lacks power",
       .meaning = "NVIDIA's driver says that a power cable is missing (Xid 54), or that the machine has pulled the "
                  "card's power brake, as servers do when a supply fails.",
       .remedy = "Connect every power socket of the card, and check the supplies.",
-      .symptoms = {"necessary power cables", "external power cables", "HW Power Brake"}}},
+      .symptoms = {"external power cables", "HW Power Brake"},
+      .log_signs = {{EventKind::PowerMissing}}}},
     {on_each_card<check_heat>, on_each_card<check_power>}};
 
 }  // namespace

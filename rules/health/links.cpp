@@ -9,7 +9,7 @@ Number lesser_known(Number card, Number slot) {
 }
 
 Finding link_finding(const MonitoredCard& card, const PcieLink& link, Severity severity, std::string summary) {
-  Finding finding{.id = "pcie-link-degraded",
+  Finding finding{.id = id::kPcieLinkDegraded,
                   .severity = severity,
                   .summary = std::move(summary),
                   .evidence = {format("{}: x{} at {} GT/s; the card can do x{} at {} GT/s", card.id, link.width,
@@ -51,7 +51,7 @@ std::optional<Finding> check_interconnect(const MonitoredCard& card) {
   const LogEvents events = card.events({EventKind::InterconnectFault});
   if (events.empty()) return std::nullopt;
   return Finding{
-      .id = "interconnect-fault",
+      .id = id::kInterconnectFault,
       .severity = Severity::Warning,
       .summary = "An NVLink has failed, so jobs that span GPUs may hang or abort.",
       .evidence = quote_events(events),
@@ -62,7 +62,7 @@ std::optional<Finding> check_interconnect(const MonitoredCard& card) {
 std::optional<Finding> check_iommu_fault(const MonitoredCard& card) {
   const LogEvents events = card.events({EventKind::IommuFault});
   if (events.empty()) return std::nullopt;
-  return Finding{.id = "iommu-fault",
+  return Finding{.id = id::kIommuFault,
                  .severity = kernel_passed_on(card.machine, card.id) ? Severity::Info : Severity::Warning,
                  .summary = "The IOMMU has blocked a memory access by the GPU, or has timed out on it.",
                  .evidence = quote_events(events),
@@ -70,31 +70,26 @@ std::optional<Finding> check_iommu_fault(const MonitoredCard& card) {
 }
 
 const Topic kLinks{
-    {{.id = "pcie-link-degraded",
-      .area = Area::Health,
+    {{.id = id::kPcieLinkDegraded,
       .title = "The PCIe link is narrower or slower than it could be",
       .meaning = "The link is compared with what both the card and its slot can do, above any switch on the card. It "
                  "is a warning with a quarter of the lanes or fewer, or under half of the speed while busy. Half of "
                  "the lanes, or a narrow slot, is information. A low speed at idle is normal.",
       .remedy = "Reseat the card, remove risers, or move it to a slot that is wired to the CPU.",
-      .symptoms = {"available PCIe bandwidth, limited by"},
-      .follows_from = {"gpu-lost"}},
-     {.id = "interconnect-fault",
-      .area = Area::Health,
+      .symptoms = {"available PCIe bandwidth, limited by"}},
+     {.id = id::kInterconnectFault,
       .title = "An NVLink has failed",
       .meaning = "The driver logged Xid 74, a fatal Xid from 144 to 150, or a fatal error of an NVSwitch. Each GPU may "
                  "still compute alone.",
       .remedy = "Reboot. If the fault returns, have the bridge or the baseboard checked.",
-      .symptoms = {"uncorrectable NVLink error", "NVLINK_UNCORRECTABLE", "SXid"},
-      .follows_from = {"gpu-lost"}},
-     {.id = "iommu-fault",
-      .area = Area::Health,
+      .symptoms = {"uncorrectable NVLink error", "NVLINK_UNCORRECTABLE"},
+      .log_signs = {{EventKind::InterconnectFault}}},
+     {.id = id::kIommuFault,
       .title = "The IOMMU blocked the GPU",
       .meaning = "The GPU reached for memory that the IOMMU had not mapped for it. Copies between GPUs do that behind "
                  "a translating IOMMU, and so does a GPU that is about to hang.",
       .remedy = "Boot with iommu=pt, and update the machine's firmware.",
-      .symptoms = {"IO_PAGE_FAULT", "DMAR: [DMA"},
-      .follows_from = {"gpu-lost", "gpu-hang", "gpu-reset-failed"}}},
+      .log_signs = {{EventKind::IommuFault}}}},
     {on_each_card<check_pcie_link>, on_each_card<check_interconnect>, on_each_card<check_iommu_fault>}};
 
 }  // namespace

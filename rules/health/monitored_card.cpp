@@ -1,12 +1,13 @@
 #include "rules/health/monitored_card.hpp"
+#include "queries/log_events.hpp"
 
 namespace gpuready {
 namespace {
 
-// Each card's vendor. One that a virtual machine holds is that machine's concern.
-StringMap cards_to_judge(const Snapshot& machine) {
-  StringMap cards;
-  for (const LogEvent& event : machine.kernel_log.events) {
+// Each card's vendor. A card that a virtual machine holds is that machine's concern.
+std::map<std::string, Vendor> cards_to_judge(const Snapshot& machine) {
+  std::map<std::string, Vendor> cards;
+  for (const LogEvent& event : log_events(machine.kernel_log)) {
     if (!event.card.empty()) cards[event.card] = event.vendor;
   }
   for (const Gpu& gpu : machine.gpus) {
@@ -34,13 +35,14 @@ bool belongs_to_another_job(const Snapshot& machine, const std::string& card) {
 }  // namespace
 
 LogEvents MonitoredCard::events(std::initializer_list<EventKind> kinds) const {
-  const std::vector<LogEvent>& all = machine.kernel_log.events;
   LogEvents found = card_events(machine, id, vendor, kinds);
-  std::erase_if(found, [&](const LogEvent* event) {
-    if (!event->card.empty()) return false;
-    const auto reset = std::find_if(all.begin() + (event - all.data()), all.end(), [&](const LogEvent& later) {
+  if (std::ranges::count(found, "", &LogEvent::card) == 0) return found;
+  const LogEvents all = log_events(machine.kernel_log);
+  std::erase_if(found, [&](const LogEvent& event) {
+    if (!event.card.empty()) return false;
+    const auto reset = std::ranges::find_if(all, [&](const LogEvent& later) {
       const bool is_reset = later.kind == EventKind::ResetBegun || later.kind == EventKind::ResetSucceeded;
-      return is_reset && later.vendor == vendor && !later.card.empty();
+      return is_reset && later.position >= event.position && later.vendor == vendor && !later.card.empty();
     });
     return reset != all.end() && reset->card != id;
   });
@@ -48,7 +50,7 @@ LogEvents MonitoredCard::events(std::initializer_list<EventKind> kinds) const {
 }
 
 Fix MonitoredCard::reset_fix() const {
-  if (vendor == "nvidia" && contains(id, ":")) {
+  if (vendor == Vendor::Nvidia && contains(id, ":")) {
     return {"End the programs that use the GPU and reset it, or reboot.",
             {"sudo", "nvidia-smi", "--gpu-reset", "-i", id}};
   }

@@ -9,10 +9,10 @@ namespace gpuready {
 struct MonitoredCard {
   const Snapshot& machine;
   std::string id;  // As Gpu::card() gives it.
-  std::string vendor;
+  Vendor vendor;
   const CardHealth& sensors;  // All unset if it is asleep or gone.
 
-  // A message that names no card is left to the one that the driver went on to reset, if it did.
+  // A message that names no card is left to the card that the driver went on to reset, if it did.
   [[nodiscard]] LogEvents events(std::initializer_list<EventKind> kinds) const;
   [[nodiscard]] Fix reset_fix() const;
   [[nodiscard]] Fix clear_fix() const;

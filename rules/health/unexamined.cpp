@@ -11,14 +11,12 @@ bool hides_faults(const Unchecked& gap) {
 }
 
 const Topic kUnexamined{
-    {{.id = kUnexaminedId,
-      .area = Area::Health,
+    {{.id = id::kGpuUnexamined,
       .title = "Part of the GPUs' health cannot be examined",
       .meaning = "`serve` or `check` could not read the kernel's log, start NVML or run the kernel in its image, or a "
                  "read ran out of time. Hangs, resets and ECC errors may go unseen, so the answer is not OK.",
       .remedy = "Give the monitor root or CAP_SYSLOG, and /dev/kmsg. On NVIDIA, make `nvidia-smi` work where it runs."},
-     {.id = kStateUnreadableId,
-      .area = Area::Health,
+     {.id = id::kStateUnreadable,
       .title = "The record of earlier faults cannot be read",
       .meaning = "state.json is damaged, closed or from a newer release, so a fault of this boot may be forgotten. No "
                  "node is resumed and no taint is lifted meanwhile. A damaged file is kept as state.json.damaged.",
@@ -28,7 +26,7 @@ const Topic kUnexamined{
 }  // namespace
 
 Finding state_unreadable(const std::string& why) {
-  return {.id = kStateUnreadableId,
+  return {.id = id::kStateUnreadable,
           .severity = Severity::Warning,
           .summary = "The record of earlier faults could not be read, so one may still stand.",
           .evidence = {why},
@@ -41,7 +39,7 @@ Findings unexamined_parts(const Snapshot& machine) {
     if (gap.what == "state" || gap.what.ends_with("/state.json")) {
       findings.push_back(state_unreadable(gap.why));
     } else if (hides_faults(gap) && !machine.bound_gpus().empty()) {
-      findings.push_back({.id = kUnexaminedId,
+      findings.push_back({.id = id::kGpuUnexamined,
                           .severity = Severity::Warning,
                           .summary = "Part of the GPUs' health could not be examined, so a fault may go unseen.",
                           .evidence = {gap.why},

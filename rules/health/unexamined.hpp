@@ -1,11 +1,8 @@
 #pragma once
 
-#include "model/report.hpp"
+#include "rules/causes.hpp"
 
 namespace gpuready {
-
-inline constexpr const char* kUnexaminedId = "gpu-unexamined";
-inline constexpr const char* kStateUnreadableId = "state-unreadable";
 
 // Warnings for what a monitor could not examine. The doctor only lists those as unchecked, for the person who reads it.
 Findings unexamined_parts(const Snapshot& machine);

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "rules/fixes.hpp"
 #include "rules/install/closed_paths.hpp"
-#include "rules/install/packages.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -15,13 +15,13 @@ bool is_variable(const Icd& icd) { return !contains(icd.file, "/") && icd.file.s
 bool is_denied(const Icd& icd) { return icd.defect == EntryDefect::Unreadable && contains(icd.detail, "EACCES"); }
 
 bool has_working_twin(const Snapshot& machine, const Icd& icd) {
-  return icd.kind != "other" && std::ranges::any_of(machine.icds, [&](const Icd& other) {
+  return icd.kind != IcdKind::Other && std::ranges::any_of(machine.icds, [&](const Icd& other) {
            return other.kind == icd.kind && !other.path.empty();
          });
 }
 
 bool has_own_gpu(const Snapshot& machine, const Icd& icd) {
-  return icd.vendor != "any" && !accessible_gpus(machine, icd.vendor).empty();
+  return icd.vendor != Vendor::Any && !accessible_gpus(machine, icd.vendor).empty();
 }
 
 std::string what_is_wrong(const Icd& icd) {
@@ -63,7 +63,7 @@ Fix open_entry_fix(const std::string& file) {
 }
 
 std::vector<Fix> fixes_for_entry(const Snapshot& machine, const Icd& icd) {
-  if (is_variable(icd)) return {unset_fix("Remove the variable, so that the installed drivers are used.", {icd.file})};
+  if (is_variable(icd)) return {unset_fix("Remove the variable, so that the installed drivers are used.", icd.file)};
   if (is_denied(icd)) return {open_entry_fix(icd.file)};
   if (has_working_twin(machine, icd)) {
     return {disable_file_fix("Another file registers this driver, so switch this one off.", icd.file)};
@@ -82,16 +82,16 @@ std::vector<Fix> fixes_for_entry(const Snapshot& machine, const Icd& icd) {
 
 bool is_harmless(const Snapshot& machine, const Icd& icd) {
   // CUDA images carry NVIDIA's file, for a library that only NVIDIA's hosts put in.
-  if (icd.kind == "nvidia" && machine.in_container() && !has_own_gpu(machine, icd)) return true;
+  if (icd.kind == IcdKind::Nvidia && machine.in_container() && !has_own_gpu(machine, icd)) return true;
   // oneAPI's setvars.sh names its FPGA drivers whether or not they are installed.
-  if (is_variable(icd)) return icd.kind == "intel-fpga" || contains(icd.library, "libintelocl_emu");
+  if (is_variable(icd)) return icd.kind == IcdKind::IntelFpga || contains(icd.library, "libintelocl_emu");
   if (icd.defect != EntryDefect::OtherArchitecture) return icd.defect == EntryDefect::Ignored;
   const bool says_32_bit = icd.detail.empty();
   return says_32_bit || has_working_twin(machine, icd) || !has_own_gpu(machine, icd);
 }
 
 Finding closed_driver(const Icd& icd, const ClosedPath& closed) {
-  return {.id = "icd-library-missing",
+  return {.id = id::kIcdLibraryMissing,
           .summary = format("OpenCL skips a driver: {} names {}, which this user may not read.", icd.file, icd.library),
           .evidence = {closed_path_evidence(closed)},
           .fix = {open_path_fix(closed)},
@@ -100,7 +100,7 @@ Finding closed_driver(const Icd& icd, const ClosedPath& closed) {
 
 Finding broken_entry(const Snapshot& machine, const Icd& icd) {
   Finding finding{
-      .id = "icd-library-missing",
+      .id = id::kIcdLibraryMissing,
       .summary = format("OpenCL skips a driver: {} {}.", icd.file, what_is_wrong(icd)),
       .evidence = {icd.detail.empty() ? format("{} gives the loader \"{}\"", icd.file, icd.library) : icd.detail},
       .fix = fixes_for_entry(machine, icd),
@@ -116,14 +116,15 @@ void check_icd_entries(const Snapshot& machine, Findings& findings) {
     const ClosedPath* closed = closed_path_of(machine, icd);
     if ((!icd.path.empty() && closed == nullptr) || is_harmless(machine, icd)) continue;
     Finding finding = closed == nullptr ? broken_entry(machine, icd) : closed_driver(icd, *closed);
-    if (icd.vendor != "any" && icd.vendor != "cpu") finding.gpus = ids_of(accessible_gpus(machine, icd.vendor));
+    if (icd.vendor != Vendor::Any && icd.vendor != Vendor::Cpu)
+      finding.gpus = ids_of(accessible_gpus(machine, icd.vendor));
     findings.push_back(std::move(finding));
   }
 }
 
 Fix fix_for_manifest(const Snapshot& machine, const VulkanDriver& driver, const Gpu& gpu) {
   if (!driver.named_by.empty())
-    return unset_fix("Remove the variable, so that the installed drivers are used.", {driver.named_by});
+    return unset_fix("Remove the variable, so that the installed drivers are used.", driver.named_by);
   if (contains(driver.detail, "EACCES")) return open_entry_fix(driver.manifest);
   if (driver.elsewhere.empty() || contains(driver.library, "/")) return install_vulkan_fix(machine, gpu);
   return linker_path_fix(machine, driver.elsewhere.front());
@@ -146,12 +147,12 @@ void check_vulkan_manifests(const Snapshot& machine, Findings& findings) {
     if (served || is_spare_igpu(machine, *gpu)) continue;
     for (const VulkanDriver& driver : machine.vulkan_drivers) {
       const bool concerns_it =
-          is_vulkan_driver_for(driver, *gpu) && (driver.vendor != "any" || !driver.named_by.empty());
+          is_vulkan_driver_for(driver, *gpu) && (driver.vendor != Vendor::Any || !driver.named_by.empty());
       if (!driver.path.empty() || !driver.disabled_by.empty() || !concerns_it) continue;
       // With no loader nothing here uses Vulkan: images carry NVIDIA's manifest all the same.
       const bool matters = runtime_for(machine, Api::Vulkan) != nullptr;
       findings.push_back(
-          {.id = "icd-library-missing",
+          {.id = id::kIcdLibraryMissing,
            .severity = matters ? Severity::Warning : Severity::Info,
            .gpus = {gpu->id},
            .summary = format("Vulkan has no driver for this GPU: {}{} leads to no library.", driver.manifest,
@@ -164,8 +165,7 @@ void check_vulkan_manifests(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kIcdEntries(
-    {{.id = "icd-library-missing",
-      .area = Area::Icd,
+    {{.id = id::kIcdLibraryMissing,
       .title = "An ICD file leads to no library",
       .meaning = "A file in /etc/OpenCL/vendors, or a variable, names a library that the linker does not find: it was "
                  "removed, it lies off the search path, this user may not read it, or the file has a carriage return "
@@ -174,8 +174,7 @@ const Topic kIcdEntries(
                  "The entries of 32-bit drivers are fine.",
       .remedy = "Make the file name the library by its full path, or switch the file off if its driver is gone.",
       .symptoms = {"CL_PLATFORM_NOT_FOUND_KHR", "Failed to get number of OpenCL platforms", "clGetPlatformIDs(-1001)",
-                   "Number of platforms 0", "ERROR_INCOMPATIBLE_DRIVER", "Found no drivers"},
-      .of_one_driver = true}},
+                   "Number of platforms 0", "ERROR_INCOMPATIBLE_DRIVER", "Found no drivers"}}},
     {check_icd_entries, check_vulkan_manifests});
 
 }  // namespace

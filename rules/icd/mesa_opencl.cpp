@@ -1,9 +1,11 @@
 // Mesa's two OpenCL drivers, which come with the desktop.
 
 #include "base/version.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "knowledge/vendors.hpp"
 #include "rules/icd/opencl_drivers.hpp"
-#include "rules/install/packages.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/install_fixes.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -16,10 +18,10 @@ std::string mesa_release(const Snapshot& machine) {
 }
 
 Finding rusticl_not_enabled(const Snapshot& machine, const Gpu& gpu) {
-  const std::string driver = mesa_driver(gpu);
+  const std::string driver = mesa_driver(gpu.driver);
   const std::string now = lookup(machine.subject.environment, "RUSTICL_ENABLE");
   Finding finding{
-      .id = "rusticl-not-enabled",
+      .id = id::kRusticlNotEnabled,
       .severity = severity_if_last_resort(machine, gpu),
       .summary = format("Mesa's rusticl is installed, but offers this GPU only when RUSTICL_ENABLE names {}.", driver),
       .evidence = {now.empty() ? "RUSTICL_ENABLE is not set" : "RUSTICL_ENABLE=" + now}};
@@ -35,24 +37,24 @@ Finding rusticl_not_enabled(const Snapshot& machine, const Gpu& gpu) {
 Finding rusticl_too_old(const Snapshot& machine, const Gpu& gpu) {
   const std::string needed = mesa_needed(machine, gpu);
   Finding finding{
-      .id = "rusticl-too-old",
+      .id = id::kRusticlTooOld,
       .severity = Severity::Info,
       .summary = format("RUSTICL_ENABLE is set, but Mesa {} is too old: rusticl serves this GPU from {}.",
                         mesa_release(machine), needed),
       .fix = {{format("Upgrade Mesa to {} or later, from your distribution's backports if need be.", needed)}}};
-  if (gpu.vendor == "amd" && !is_before_vega(gpu.target)) finding.fix.push_back(install_opencl_fix(machine, gpu));
+  if (gpu.vendor == Vendor::Amd && !is_before_vega(gpu.target)) finding.fix.push_back(install_opencl_fix(machine, gpu));
   return finding;
 }
 
 void check_rusticl(const Snapshot& machine, Findings& findings) {
-  const Icd* rusticl = working_icd(machine, "rusticl");
+  const Icd* rusticl = working_icd(machine, IcdKind::Rusticl);
   if (rusticl == nullptr) return;
   // From 24.2 a distribution can switch drivers on by default, which only asking rusticl shows.
   const bool may_be_default =
       !machine.subject.variable("RUSTICL_ENABLE") && Version(mesa_release(machine)) >= Version("24.2");
   if (lists_gpu(machine, rusticl->file).value_or(may_be_default)) return;
   for (const Gpu* gpu : accessible_gpus(machine)) {
-    const std::string driver = mesa_driver(*gpu);
+    const std::string driver = mesa_driver(gpu->driver);
     if (driver.empty() || is_spare_igpu(machine, *gpu)) continue;
     if (has_vendor_opencl(machine, *gpu) && !is_before_vega(gpu->target)) continue;
     const bool enabled = rusticl_enables(machine, driver);
@@ -66,14 +68,15 @@ void check_rusticl(const Snapshot& machine, Findings& findings) {
 }
 
 void check_clover(const Snapshot& machine, Findings& findings) {
-  const Icd* clover = working_icd(machine, "clover");
+  const Icd* clover = working_icd(machine, IcdKind::Clover);
   if (clover == nullptr) return;
-  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Amd)) {
     if (is_spare_igpu(machine, *gpu)) continue;
-    const bool rusticl_serves = working_icd(machine, "rusticl") != nullptr && rusticl_enables(machine, "radeonsi");
+    const bool rusticl_serves =
+        working_icd(machine, IcdKind::Rusticl) != nullptr && rusticl_enables(machine, "radeonsi");
     const bool has_better = rusticl_serves || has_vendor_opencl(machine, *gpu);
-    const bool is_alone = !has_better && working_icd(machine, "rusticl") == nullptr;
-    Finding finding{.id = "opencl-clover",
+    const bool is_alone = !has_better && working_icd(machine, IcdKind::Rusticl) == nullptr;
+    Finding finding{.id = id::kOpenclClover,
                     .severity = is_alone ? severity_if_last_resort(machine, *gpu) : Severity::Info,
                     .gpus = {gpu->id},
                     .summary = has_better ? "Mesa's old Clover driver is registered too, and a program that takes the "
@@ -89,31 +92,25 @@ void check_clover(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kMesaOpenCl(
-    {{.id = "rusticl-not-enabled",
-      .area = Area::Icd,
+    {{.id = id::kRusticlNotEnabled,
       .title = "rusticl is installed but switched off",
       .meaning = "Mesa's rusticl lists a GPU only when RUSTICL_ENABLE names its driver: radeonsi, iris, nouveau or "
                  "panfrost. It is information where another runtime serves the GPU, and is not reported beside the "
                  "vendor's own OpenCL driver.",
       .remedy = "Set RUSTICL_ENABLE. AMD GPUs also need Mesa 23.1 or later.",
-      .symptoms = {"CL_DEVICE_NOT_FOUND", "No devices found in platform"},
-      .consequence = true},
-     {.id = "opencl-clover",
-      .area = Area::Icd,
+      .symptoms = {"CL_DEVICE_NOT_FOUND", "No devices found in platform"}},
+     {.id = id::kOpenclClover,
       .title = "OpenCL comes from Mesa's Clover",
       .meaning = "Clover stops at OpenCL 1.1, lacks images, has no compiler library for RDNA, and is gone from current "
                  "Mesa. It is a warning when it is the GPU's only way to compute, and otherwise information.",
       .remedy = "Install ROCm's OpenCL or rusticl, and switch Clover off.",
-      .symptoms = {"amdgcn-mesa-mesa3d.bc", "OpenCL 1.1 Mesa"},
-      .consequence = true},
-     {.id = "rusticl-too-old",
-      .area = Area::Icd,
+      .symptoms = {"amdgcn-mesa-mesa3d.bc", "OpenCL 1.1 Mesa"}},
+     {.id = id::kRusticlTooOld,
       .title = "This Mesa's rusticl does not know the GPU's driver",
       .meaning = "RUSTICL_ENABLE names the GPU's driver, but the installed Mesa is from before rusticl served it, so "
                  "the platform stays empty. AMD GPUs need Mesa 23.1.",
       .remedy = "Upgrade Mesa, or install the vendor's OpenCL driver.",
-      .symptoms = {"CL_DEVICE_NOT_FOUND", "No devices found in platform"},
-      .consequence = true}},
+      .symptoms = {"CL_DEVICE_NOT_FOUND", "No devices found in platform"}}},
     {check_rusticl, check_clover});
 
 }  // namespace
@@ -126,7 +123,7 @@ bool rusticl_enables(const Snapshot& machine, const std::string& driver) {
 
 std::string mesa_needed(const Snapshot& machine, const Gpu& gpu) {
   const Version mesa(mesa_release(machine));
-  return mesa_driver(gpu) == "radeonsi" && mesa.known() && mesa < Version("23.1") ? "23.1" : "";
+  return mesa_driver(gpu.driver) == "radeonsi" && mesa.known() && mesa < Version("23.1") ? "23.1" : "";
 }
 
 }  // namespace gpuready

@@ -5,7 +5,7 @@
 namespace gpuready {
 
 // The first of this kind whose library would load, or null.
-const Icd* working_icd(const Snapshot& machine, std::string_view kind);
+const Icd* working_icd(const Snapshot& machine, IcdKind kind);
 // Working or not: where the vendor's own driver is at fault, that is the finding.
 bool has_vendor_opencl(const Snapshot& machine, const Gpu& gpu);
 

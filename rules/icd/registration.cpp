@@ -1,16 +1,17 @@
 // Drivers that are installed, but that the loader never hears of.
 
 #include "base/files.hpp"
-#include "rules/install/packages.hpp"
+#include "knowledge/vendors.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
 
-std::string usual_icd_name(const std::string& kind) {
-  if (kind == "rocm") return "amdocl64.icd";
-  return kind == "intel-legacy" ? "intel_legacy1.icd" : kind + ".icd";
+std::string usual_icd_name(IcdKind kind) {
+  if (kind == IcdKind::Rocm) return "amdocl64.icd";
+  return kind == IcdKind::IntelLegacy ? "intel_legacy1.icd" : name_of(kind) + ".icd";
 }
 
 // The variable or the folder itself is at fault, which is an icd-library-missing.
@@ -38,10 +39,11 @@ bool has_other_explanation(const Snapshot& machine, const DriverLibrary& library
 }
 
 bool wants_unregistered(const Snapshot& machine, const DriverLibrary& library, const Gpu& gpu) {
-  if (library.kind == "rusticl") return !mesa_driver(gpu).empty() && serving_runtimes(machine, gpu).empty();
+  if (library.kind == IcdKind::Rusticl)
+    return !mesa_driver(gpu.driver).empty() && serving_runtimes(machine, gpu).empty();
   const bool served = std::ranges::any_of(machine.icds, [&](const Icd& icd) { return is_vendor_icd_for(icd, gpu); });
   // A board's vendor may ship its whole driver under the loader's name.
-  const bool is_loader = (library.kind == "mali" || library.kind == "vivante") &&
+  const bool is_loader = (library.kind == IcdKind::Mali || library.kind == IcdKind::Vivante) &&
                          runtime_for(machine, Api::OpenCl) != nullptr && machine.install.opencl_loader.empty();
   return !served && !is_loader && gpu.driver != "nouveau";
 }
@@ -50,16 +52,16 @@ Finding unregistered_icd(const Snapshot& machine, const DriverLibrary& library, 
   const InstallFacts& install = machine.install;
   const std::string folder = install.icd_folder.empty() ? "/etc/OpenCL/vendors" : install.icd_folder;
   const bool has_cpu_icd =
-      std::ranges::any_of(machine.icds, [](const Icd& icd) { return icd.vendor == "cpu" && !icd.path.empty(); });
+      std::ranges::any_of(machine.icds, [](const Icd& icd) { return icd.vendor == Vendor::Cpu && !icd.path.empty(); });
   // Mesa's library comes with the desktop, and its file may have been removed on purpose.
-  const bool wanted = library.kind != "rusticl" &&
+  const bool wanted = library.kind != IcdKind::Rusticl &&
                       std::ranges::any_of(gpus, [&](const Gpu* gpu) { return !is_spare_igpu(machine, *gpu); });
   Finding finding{
-      .id = "icd-not-registered",
+      .id = id::kIcdNotRegistered,
       .severity = wanted ? Severity::Warning : Severity::Info,
       .gpus = ids_of(gpus),
       .summary = format("{}'s OpenCL driver is installed but not registered, so OpenCL programs {}.",
-                        library.kind == "rusticl" ? "Mesa" : vendor_title(library.vendor),
+                        library.kind == IcdKind::Rusticl ? "Mesa" : vendor_title(library.vendor),
                         has_cpu_icd ? "run on the CPU instead" : "do not see the GPU"),
       .evidence = {library.path + " is there", format("no file in {} names it", folder)},
       .fix = {register_icd_fix(machine, "Register it.", format("{}/{}", folder, usual_icd_name(library.kind)),
@@ -70,7 +72,7 @@ Finding unregistered_icd(const Snapshot& machine, const DriverLibrary& library, 
     finding.evidence.push_back(format("loaders skip {}: the name must end in \".icd\", in lower case", icd.file));
   }
   if (install.icd_folder.empty())
-    finding.fix.push_back(unset_fix("Let the loader read that folder.", {"OCL_ICD_VENDORS"}));
+    finding.fix.push_back(unset_fix("Let the loader read that folder.", "OCL_ICD_VENDORS"));
   return finding;
 }
 
@@ -101,7 +103,7 @@ void check_registered_by_variable(const Snapshot& machine, Findings& findings) {
     const Icd* icd = named_only_by_variable(machine, *gpu);
     if (icd == nullptr) continue;
     findings.push_back(
-        {.id = "icd-not-registered",
+        {.id = id::kIcdNotRegistered,
          .severity = is_spare_igpu(machine, *gpu) ? Severity::Info : Severity::Warning,
          .gpus = {gpu->id},
          .summary = format("{}'s OpenCL driver has no ICD file. Only OCL_ICD_FILENAMES names it, {}.",
@@ -116,7 +118,7 @@ void check_registered_by_variable(const Snapshot& machine, Findings& findings) {
 }
 
 Finding hidden_icd(const Snapshot& machine, const Gpu& gpu, const Icd& icd) {
-  Finding finding{.id = "icd-hidden",
+  Finding finding{.id = id::kIcdHidden,
                   .severity = is_spare_igpu(machine, gpu) ? Severity::Info : Severity::Warning,
                   .gpus = {gpu.id},
                   .summary = format("OpenCL does not see the GPU: the loader in use does not read {}.", icd.file),
@@ -125,7 +127,7 @@ Finding hidden_icd(const Snapshot& machine, const Gpu& gpu, const Icd& icd) {
     const std::string value = lookup(machine.subject.environment, name);
     if (value.empty()) continue;
     finding.evidence.push_back(format("{}={}", name, value));
-    finding.fix.push_back(unset_fix("Remove the variable, unless you meant to choose another driver.", {name}));
+    finding.fix.push_back(unset_fix("Remove the variable, unless you meant to choose another driver.", name));
   }
   if (finding.fix.empty()) {
     finding.evidence = {format("it reads {} instead", machine.install.icd_folder)};
@@ -135,7 +137,7 @@ Finding hidden_icd(const Snapshot& machine, const Gpu& gpu, const Icd& icd) {
 }
 
 Finding hidden_from_conda(const Snapshot& machine, const Gpu& gpu) {
-  return {.id = "icd-hidden",
+  return {.id = id::kIcdHidden,
           .severity = Severity::Info,
           .gpus = {gpu.id},
           .summary = "OpenCL programs of this conda environment do not see the GPU: it has its own loader.",
@@ -156,8 +158,7 @@ void check_hidden_icds(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kIcdRegistration(
-    {{.id = "icd-not-registered",
-      .area = Area::Icd,
+    {{.id = id::kIcdNotRegistered,
       .title = "The GPU's OpenCL driver has no ICD file",
       .meaning =
           "The OpenCL library of this GPU's vendor is installed, but no file in /etc/OpenCL/vendors names it, so "
@@ -167,8 +168,7 @@ const Topic kIcdRegistration(
       .remedy = "Write the library's name into a file there whose name ends in .icd.",
       .symptoms = {"CL_PLATFORM_NOT_FOUND_KHR", "Failed to get number of OpenCL platforms", "clGetPlatformIDs(-1001)",
                    "Number of platforms 0", "CL_DEVICE_NOT_FOUND"}},
-     {.id = "icd-hidden",
-      .area = Area::Icd,
+     {.id = id::kIcdHidden,
       .title = "The OpenCL loader looks elsewhere",
       .meaning = "The GPU's driver is registered in /etc/OpenCL/vendors, but OCL_ICD_VENDORS or OPENCL_VENDOR_PATH "
                  "sends the loader elsewhere, or the loader is conda's and reads the environment's own folder.",

@@ -3,15 +3,13 @@
 #include "rules/icd/vulkan_drivers.hpp"
 
 #include "base/version.hpp"
+#include "knowledge/amd_targets.hpp"
 #include "rules/fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
-
-// RDNA 2 and later.
-bool has_ray_tracing_units(const Gpu& gpu) { return gpu.target.size() == 7 && gpu.target >= "gfx1030"; }
 
 const SmokeResult* vulkan_row(const Snapshot& machine, const VulkanDriver& driver, const Gpu& gpu) {
   const auto row = std::ranges::find_if(machine.smoke, [&](const SmokeResult& result) {
@@ -20,14 +18,14 @@ const SmokeResult* vulkan_row(const Snapshot& machine, const VulkanDriver& drive
   return row == machine.smoke.end() ? nullptr : &*row;
 }
 
-std::string vulkan_title(const std::string& kind) {
-  static const StringMap kTitles = {{"radv", "RADV"}, {"amdvlk", "AMDVLK"}, {"amdgpu-pro", "AMDGPU-PRO"}};
-  return kTitles.contains(kind) ? kTitles.at(kind) : kind;
+std::string vulkan_title(IcdKind kind) {
+  const bool is_amds = kind == IcdKind::Radv || kind == IcdKind::Amdvlk || kind == IcdKind::AmdgpuPro;
+  return is_amds ? upper(name_of(kind)) : name_of(kind);
 }
 
 // AMDVLK dropped the GPUs before RDNA late in 2023. Its manifest states the version of Vulkan's headers.
 bool has_dropped(const VulkanDriver& driver, const Gpu& gpu) {
-  return driver.kind == "amdvlk" && gpu.target.size() == 6 && Version(driver.api_version) > Version("1.3.268");
+  return driver.kind == IcdKind::Amdvlk && gpu.target.size() == 6 && Version(driver.api_version) > Version("1.3.268");
 }
 
 std::string describe_offer(const Snapshot& machine, const VulkanDriver& driver, const Gpu& gpu) {
@@ -38,7 +36,7 @@ std::string describe_offer(const Snapshot& machine, const VulkanDriver& driver, 
     offer += ", which no longer serves GPUs from before RDNA";
   } else if (const SmokeResult* row = vulkan_row(machine, driver, gpu)) {
     offer += has(row->features, "ray-tracing") ? ", with ray tracing" : ", without ray tracing";
-  } else if (driver.kind == "radv" && mesa.known() && has_ray_tracing_units(gpu)) {
+  } else if (driver.kind == IcdKind::Radv && mesa.known() && amd_target(gpu.target).ray_tracing) {
     offer += mesa >= Version("23.2")   ? ", with ray tracing"
              : mesa >= Version("21.3") ? ", with ray tracing if RADV_PERFTEST=rt"
                                        : ", without ray tracing, which needs Mesa 21.3";
@@ -64,11 +62,11 @@ void check_vulkan_overlap(const Snapshot& machine, Findings& findings) {
     std::vector<const VulkanDriver*> drivers = active_drivers_for(machine, *gpu);
     // Intel's two drivers serve different generations.
     std::erase_if(drivers, [](const VulkanDriver* driver) {
-      return driver->kind == "hasvk" || driver->kind == "other" || !would_load(driver->problems);
+      return driver->kind == IcdKind::Hasvk || driver->kind == IcdKind::Other || !would_load(driver->problems);
     });
     if (drivers.size() < 2 || !expects_vulkan(machine, *gpu)) continue;
     Finding finding{
-        .id = "vulkan-drivers-overlap", .severity = Severity::Info, .gpus = {gpu->id}, .runtimes = {Api::Vulkan}};
+        .id = id::kVulkanDriversOverlap, .severity = Severity::Info, .gpus = {gpu->id}, .runtimes = {Api::Vulkan}};
     Strings titles;
     for (const VulkanDriver* driver : drivers) {
       add_once(titles, vulkan_title(driver->kind));
@@ -76,7 +74,7 @@ void check_vulkan_overlap(const Snapshot& machine, Findings& findings) {
     }
     finding.summary = format("{} Vulkan drivers are registered for this GPU ({}): {}.", drivers.size(), listed(titles),
                              describe_winner(machine, drivers, *gpu));
-    const auto radv = std::ranges::find(drivers, "radv", &VulkanDriver::kind);
+    const auto radv = std::ranges::find(drivers, IcdKind::Radv, &VulkanDriver::kind);
     const VulkanDriver& chosen = **(radv == drivers.end() ? drivers.begin() : radv);
     finding.fix = {{format("To use {} alone, name its manifest.", vulkan_title(chosen.kind)),
                     {"export", "VK_ICD_FILENAMES=" + chosen.manifest}}};
@@ -87,15 +85,15 @@ void check_vulkan_overlap(const Snapshot& machine, Findings& findings) {
 }
 
 void check_ray_tracing(const Snapshot& machine, Findings& findings) {
-  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Amd)) {
     const std::vector<const VulkanDriver*> drivers = active_drivers_for(machine, *gpu);
     const SmokeResult* row =
-        drivers.size() == 1 && drivers[0]->kind == "radv" ? vulkan_row(machine, *drivers[0], *gpu) : nullptr;
-    if (row == nullptr || !has_ray_tracing_units(*gpu) || has(row->features, "ray-tracing")) continue;
+        drivers.size() == 1 && drivers[0]->kind == IcdKind::Radv ? vulkan_row(machine, *drivers[0], *gpu) : nullptr;
+    if (row == nullptr || !amd_target(gpu->target).ray_tracing || has(row->features, "ray-tracing")) continue;
     const Version mesa(row->platform_version);
     if (!mesa.known() || mesa >= Version("23.2")) continue;
     findings.push_back(
-        {.id = "vulkan-ray-tracing-off",
+        {.id = id::kVulkanRayTracingOff,
          .severity = Severity::Info,
          .gpus = {gpu->id},
          .summary = "This GPU can trace rays, but this Mesa's RADV does not offer it.",
@@ -108,24 +106,20 @@ void check_ray_tracing(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kVulkanDrivers(
-    {{.id = "vulkan-drivers-overlap",
-      .area = Area::Icd,
+    {{.id = id::kVulkanDriversOverlap,
       .title = "Several Vulkan drivers serve one GPU",
       .meaning =
           "RADV, AMDVLK and AMDGPU-PRO can all be installed, and differ in extensions, limits and speed. AMD's "
           "two bring a layer that hides RADV unless AMD_VULKAN_ICD=RADV. Without it, or with one driver "
           "registered twice, programs see the GPU more than once. The finding says which wins and what each offers.",
       .remedy = "Name one manifest in VK_ICD_FILENAMES, or remove the drivers that you do not want.",
-      .symptoms = {"VK_LAYER_AMD_switchable_graphics", "VK_ERROR_EXTENSION_NOT_PRESENT"},
-      .consequence = true},
-     {.id = "vulkan-ray-tracing-off",
-      .area = Area::Icd,
+      .symptoms = {"VK_LAYER_AMD_switchable_graphics", "VK_ERROR_EXTENSION_NOT_PRESENT"}},
+     {.id = id::kVulkanRayTracingOff,
       .title = "RADV does not offer this GPU's ray tracing",
       .meaning = "RDNA 2 and later GPUs trace rays in hardware. RADV offers that from Mesa 21.3 with RADV_PERFTEST=rt, "
                  "and by default from 23.2. The full doctor asks the driver.",
       .remedy = "Upgrade Mesa, or set RADV_PERFTEST=rt.",
-      .symptoms = {"VK_KHR_ray_tracing_pipeline", "VK_KHR_acceleration_structure"},
-      .consequence = true}},
+      .symptoms = {"VK_KHR_ray_tracing_pipeline", "VK_KHR_acceleration_structure"}}},
     {check_vulkan_overlap, check_ray_tracing});
 
 }  // namespace
@@ -140,10 +134,8 @@ std::vector<const VulkanDriver*> active_drivers_for(const Snapshot& machine, con
 
 // Instinct GPUs have no graphics engine, and so no Vulkan. Boards have too many drivers to judge.
 bool expects_vulkan(const Snapshot& machine, const Gpu& gpu) {
-  const bool is_instinct = gpu.target == "gfx908" || gpu.target == "gfx90a" || gpu.target.starts_with("gfx94") ||
-                           gpu.target.starts_with("gfx95");
-  return has(Strings{"amd", "nvidia", "intel"}, gpu.vendor) && !is_instinct && !is_spare_igpu(machine, gpu) &&
-         !machine.system.wsl;
+  return has(std::array{Vendor::Amd, Vendor::Nvidia, Vendor::Intel}, gpu.vendor) &&
+         !amd_target(gpu.target).compute_only && !is_spare_igpu(machine, gpu) && !machine.system.wsl;
 }
 
 }  // namespace gpuready

@@ -1,7 +1,8 @@
 // GPUs that the Vulkan loader has no driver for.
 
+#include "knowledge/vendors.hpp"
 #include "rules/icd/vulkan_drivers.hpp"
-#include "rules/install/packages.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -26,7 +27,7 @@ void explain_missing_vulkan(const Snapshot& machine, const Gpu& gpu, Finding& fi
   if (const std::string name = variable_that_hides(machine, gpu); !name.empty()) {
     finding.severity = runtime_for(machine, Api::Vulkan) == nullptr ? Severity::Info : Severity::Warning;
     finding.evidence.push_back(format("{}={}", name, lookup(machine.subject.environment, name)));
-    finding.fix = {unset_fix("Remove the variable, so that the loader uses every installed driver.", {name})};
+    finding.fix = {unset_fix("Remove the variable, so that the loader uses every installed driver.", name)};
   } else if (library != machine.install.unregistered.end()) {
     finding.evidence.push_back(library->path + " is there, but no manifest names it");
     const std::string manifest =
@@ -41,7 +42,7 @@ void explain_missing_vulkan(const Snapshot& machine, const Gpu& gpu, Finding& fi
 // The GPU's driver that is registered but would not load, which has a finding of its own.
 const VulkanDriver* broken_driver_for(const Snapshot& machine, const Gpu& gpu) {
   const auto found = std::ranges::find_if(machine.vulkan_drivers, [&](const VulkanDriver& driver) {
-    const bool is_its = is_vulkan_driver_for(driver, gpu) && (driver.vendor != "any" || !driver.named_by.empty());
+    const bool is_its = is_vulkan_driver_for(driver, gpu) && (driver.vendor != Vendor::Any || !driver.named_by.empty());
     return is_its && driver.disabled_by.empty() && (driver.path.empty() || !would_load(driver.problems));
   });
   return found == machine.vulkan_drivers.end() ? nullptr : &*found;
@@ -54,8 +55,9 @@ bool has_loadable_driver(const Snapshot& machine, const Gpu& gpu) {
 }
 
 void check_software_vulkan(const Snapshot& machine, Findings& findings) {
-  const auto software = std::ranges::find_if(
-      machine.vulkan_drivers, [](const VulkanDriver& driver) { return driver.active() && driver.vendor == "cpu"; });
+  const auto software = std::ranges::find_if(machine.vulkan_drivers, [](const VulkanDriver& driver) {
+    return driver.active() && driver.vendor == Vendor::Cpu;
+  });
   const bool has_software = software != machine.vulkan_drivers.end();
   const std::vector<const Gpu*> gpus = accessible_gpus(machine);
   // Choosing one GPU's driver by a variable is what the variables are for.
@@ -67,7 +69,7 @@ void check_software_vulkan(const Snapshot& machine, Findings& findings) {
     const VulkanDriver* broken = broken_driver_for(machine, *gpu);
     const bool is_hidden = broken == nullptr && !variable_that_hides(machine, *gpu).empty();
     if ((!has_software && !is_hidden) || !expects_vulkan(machine, *gpu)) continue;
-    Finding finding{.id = "vulkan-software-only",
+    Finding finding{.id = id::kVulkanSoftwareOnly,
                     .severity = broken == nullptr ? severity_if_last_resort(machine, *gpu) : Severity::Info,
                     .gpus = {gpu->id},
                     .summary = format("Vulkan has no driver for the {} GPU{}.", vendor_title(gpu->vendor),
@@ -75,7 +77,7 @@ void check_software_vulkan(const Snapshot& machine, Findings& findings) {
                     .runtimes = {Api::Vulkan}};
     if (has_software) {
       finding.evidence.push_back(
-          format("{} registers {}, which computes on the CPU", software->manifest, software->kind));
+          format("{} registers {}, which computes on the CPU", software->manifest, name_of(software->kind)));
     }
     if (broken == nullptr) {
       explain_missing_vulkan(machine, *gpu, finding);
@@ -88,8 +90,7 @@ void check_software_vulkan(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kVulkanMissing(
-    {{.id = "vulkan-software-only",
-      .area = Area::Icd,
+    {{.id = id::kVulkanSoftwareOnly,
       .title = "Vulkan has no driver for the GPU",
       .meaning =
           "The manifests that the loader reads name no driver for this GPU, so programs get lavapipe on the CPU, "
@@ -98,8 +99,7 @@ const Topic kVulkanMissing(
           "serves the GPU, it is information.",
       .remedy = "Install or register the GPU's Vulkan driver, or remove the variable.",
       .symptoms = {"ggml_vulkan: No devices found", "llvmpipe (LLVM", "lavapipe is not a conformant",
-                   "ERROR_INCOMPATIBLE_DRIVER"},
-      .consequence = true}},
+                   "ERROR_INCOMPATIBLE_DRIVER"}}},
     {check_software_vulkan});
 
 }  // namespace

@@ -15,12 +15,12 @@ bool holds_the_runtime(const ClosedPath& closed, const Runtime& runtime) {
 
 void check_closed_runtimes(const Snapshot& machine, Findings& findings) {
   if (!machine.checked("runtimes")) return;
-  for (const auto& [api, vendor] : {std::pair(Api::Hip, "amd"), std::pair(Api::Cuda, "nvidia")}) {
+  for (const auto& [api, vendor] : {std::pair(Api::Hip, Vendor::Amd), std::pair(Api::Cuda, Vendor::Nvidia)}) {
     const std::vector<const Gpu*> gpus = accessible_gpus(machine, vendor);
     const Runtime* found = runtime_for(machine, api);
     for (const ClosedPath& closed : machine.install.closed_paths) {
       if (closed.api != api || gpus.empty() || (found != nullptr && !holds_the_runtime(closed, *found))) continue;
-      findings.push_back({.id = "library-unreadable",
+      findings.push_back({.id = id::kLibraryUnreadable,
                           .severity = error_if_wanted(machine, gpus),
                           .gpus = ids_of(gpus),
                           .summary = format("{} is installed, but this user may not read {}.",
@@ -34,15 +34,13 @@ void check_closed_runtimes(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kClosedRuntimes(
-    {{.id = "library-unreadable",
-      .area = Area::Install,
+    {{.id = id::kLibraryUnreadable,
       .title = "The runtime is installed, but this user may not read it",
       .meaning = "An installer or archive that ran under a strict umask leaves folders and libraries that only root "
                  "can read. Programs then say that the library does not exist, and work under sudo. A closed release "
                  "beside a readable one is no fault.",
       .remedy = "Let everyone read the install, or join the group that may.",
-      .symptoms = {"cannot open shared object file: Permission denied"},
-      .stops_compute = false}},
+      .symptoms = {"cannot open shared object file: Permission denied"}}},
     {check_closed_runtimes});
 
 }  // namespace

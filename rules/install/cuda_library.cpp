@@ -1,5 +1,5 @@
 #include "base/files.hpp"
-#include "rules/install/packages.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -15,9 +15,9 @@ Fix drop_stub_fix(const Snapshot& machine, const std::string& stub) {
 
 void check_cuda_stub(const Snapshot& machine, Findings& findings) {
   const std::string& stub = machine.install.cuda_stub;
-  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "nvidia");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Nvidia);
   if (stub.empty() || gpus.empty()) return;
-  Finding finding{.id = "cuda-stub-loaded",
+  Finding finding{.id = id::kCudaStubLoaded,
                   .gpus = ids_of(gpus),
                   .summary = "Programs get the CUDA toolkit's stub, which is only for linking, in place of the driver.",
                   .evidence = {format("libcuda.so.1 resolves to {}", stub)},
@@ -32,9 +32,9 @@ void check_cuda_on_path(const Snapshot& machine, Findings& findings) {
   const Runtime* cuda = runtime_for(machine, Api::Cuda);
   if (cuda == nullptr || cuda->source == "linker path" || !cuda->path.starts_with("/usr/")) return;
   findings.push_back(
-      {.id = "library-unresolved",
+      {.id = id::kLibraryUnresolved,
        .severity = Severity::Warning,
-       .gpus = ids_of(accessible_gpus(machine, "nvidia")),
+       .gpus = ids_of(accessible_gpus(machine, Vendor::Nvidia)),
        .summary = format("Programs do not find NVIDIA's driver: {} is off the linker's path.", parent_path(cuda->path)),
        .evidence = {format("{} is in neither LD_LIBRARY_PATH nor /etc/ld.so.cache", cuda->path)},
        .fix = {linker_path_fix(machine, cuda->path)},
@@ -42,8 +42,7 @@ void check_cuda_on_path(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kCudaLibrary(
-    {{.id = "cuda-stub-loaded",
-      .area = Area::Install,
+    {{.id = id::kCudaStubLoaded,
       .title = "The CUDA toolkit's stub is loaded in place of the driver",
       .meaning =
           "The toolkit has a libcuda.so in its stubs folder, for linking where there is no driver. A link named "

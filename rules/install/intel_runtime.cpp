@@ -1,32 +1,15 @@
 // Intel's compute runtime against the GPU and the kernel.
 
 #include "base/version.hpp"
-#include "knowledge/hardware.hpp"
-#include "rules/install/packages.hpp"
+#include "knowledge/chips.hpp"
+#include "knowledge/releases.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
 
-// Build numbers, the third part of a version, as of December 2026. From compute-runtime's LEGACY_PLATFORMS.md, its
-// issue 710 and its releases.
-constexpr uint64_t kFirstBuildForLinux68 = 29138;  // 24.13
-constexpr uint64_t kFirstBuildForXe = 29735;       // 24.22
-constexpr uint64_t kLastBuildForGen11 = 30872;     // 24.35
-
-// A release that is known to serve each chip. The first that did may be some months older.
-struct ServingRelease {
-  std::string_view chip;
-  std::string_view release;
-  uint64_t build;
-};
-constexpr ServingRelease kServingReleases[] = {
-    {"Rocket Lake", "21.40", 21182},    {"Alder Lake-S", "22.14", 22890}, {"Alder Lake-P", "22.14", 22890},
-    {"Alder Lake-N", "22.43", 24595},   {"Raptor Lake", "22.43", 24595},  {"Arc Alchemist", "22.43", 24595},
-    {"Meteor Lake", "23.43", 27642},    {"Arrow Lake", "24.35", 30872},   {"Lunar Lake", "24.45", 31740},
-    {"Arc Battlemage", "24.45", 31740}, {"Panther Lake", "25.40", 35563}};
-constexpr ServingRelease kDg1OnXe{"DG1", "26.18", 38308};
 constexpr uint64_t kBuildsInEightMonths = 3000;
 
 struct IntelRuntime {
@@ -41,7 +24,9 @@ Finding intel_finding(const Snapshot& machine, const Gpu& gpu, const IntelRuntim
       .severity = certain ? Severity::Error : Severity::Warning,
       .gpus = {gpu.id},
       .evidence = {format("{} is of version {}", runtime.icd.path, runtime.build == 0 ? "unknown" : runtime.version)},
-      .runtimes = {Api::OpenCl, Api::LevelZero}};
+      .runtimes = {Api::OpenCl, Api::LevelZero},
+      .sources = {cite(kIntelReleases)},
+      .basis = runtime.seen_empty ? Basis::Observed : Basis::Inferred};
   if (is_spare_igpu(machine, gpu)) finding.severity = Severity::Info;
   if (runtime.seen_empty) finding.evidence.emplace_back("it lists no GPU");
   return finding;
@@ -50,28 +35,28 @@ Finding intel_finding(const Snapshot& machine, const Gpu& gpu, const IntelRuntim
 std::optional<Finding> dropped_intel_gpu(const Snapshot& machine, const Gpu& gpu, const IntelRuntime& runtime) {
   const std::optional<Chip> chip = find_chip(gpu.vendor_id, gpu.device_id);
   const bool is_legacy = chip && (chip->family == "Gen8" || chip->family == "Gen9" || chip->family == "Gen11");
-  const bool has_legacy_icd =
-      std::ranges::any_of(machine.icds, [](const Icd& icd) { return icd.kind == "intel-legacy" && !icd.path.empty(); });
-  const bool too_new = runtime.build > kLastBuildForGen11 ||
-                       (runtime.seen_empty && (runtime.build == 0 || runtime.build == kLastBuildForGen11));
+  const bool has_legacy_icd = std::ranges::any_of(
+      machine.icds, [](const Icd& icd) { return icd.kind == IcdKind::IntelLegacy && !icd.path.empty(); });
+  const bool too_new = runtime.build > kLastIntelForGen11.build ||
+                       (runtime.seen_empty && (runtime.build == 0 || runtime.build == kLastIntelForGen11.build));
   if (!is_legacy || has_legacy_icd || !too_new) return std::nullopt;
   Finding finding = intel_finding(machine, gpu, runtime, true);
-  finding.id = "intel-gpu-dropped";
+  finding.id = id::kIntelGpuDropped;
   finding.summary = format(
       "Intel's current compute runtime no longer serves {} GPUs: this one needs the legacy runtime.", chip->family);
-  finding.fix = {install_icd_fix(machine, "intel-legacy",
+  finding.fix = {install_icd_fix(machine, IcdKind::IntelLegacy,
                                  "Install the legacy runtime, 24.35, which can stand beside the current one. Intel's "
                                  "packages end in -legacy1; Arch's is intel-compute-runtime-legacy, in the AUR."),
-                 install_icd_fix(machine, "rusticl", "Or install rusticl, and set RUSTICL_ENABLE=iris.")};
+                 install_icd_fix(machine, IcdKind::Rusticl, "Or install rusticl, and set RUSTICL_ENABLE=iris.")};
   return finding;
 }
 
 std::optional<Finding> never_served_intel_gpu(const Snapshot& machine, const Gpu& gpu, const IntelRuntime& runtime) {
   const std::optional<Chip> chip = find_chip(gpu.vendor_id, gpu.device_id);
-  const bool has_beignet = std::ranges::count(machine.icds, "beignet", &Icd::kind) > 0;
+  const bool has_beignet = std::ranges::count(machine.icds, IcdKind::Beignet, &Icd::kind) > 0;
   if (!chip || (chip->family != "Gen6" && chip->family != "Gen7") || has_beignet) return std::nullopt;
   Finding finding = intel_finding(machine, gpu, runtime, true);
-  finding.id = "intel-gpu-dropped";
+  finding.id = id::kIntelGpuDropped;
   finding.summary = format("No release of Intel's compute runtime serves {}: it starts with Broadwell.", chip->name);
   finding.fix = {
       {"Use a program's Vulkan or VA-API back end. For OpenCL only the abandoned Beignet is left, and not for Sandy "
@@ -82,16 +67,15 @@ std::optional<Finding> never_served_intel_gpu(const Snapshot& machine, const Gpu
 std::optional<Finding> runtime_predates_intel_gpu(const Snapshot& machine, const Gpu& gpu,
                                                   const IntelRuntime& runtime) {
   const std::string_view chip = find_chip(gpu.vendor_id, gpu.device_id).value_or(Chip{}).name;
-  const bool is_dg1_on_xe = chip == kDg1OnXe.chip && gpu.driver == "xe";
-  const ServingRelease* serving =
-      is_dg1_on_xe ? &kDg1OnXe : std::ranges::find(kServingReleases, chip, &ServingRelease::chip);
-  if (serving == std::end(kServingReleases) || runtime.build == 0) return std::nullopt;
-  const uint64_t margin = runtime.seen_empty || is_dg1_on_xe ? 0 : kBuildsInEightMonths;
+  const IntelRelease* serving = find_intel_release(chip, gpu.driver);
+  if (serving == nullptr || runtime.build == 0) return std::nullopt;
+  const bool is_exact = !serving->driver.empty();
+  const uint64_t margin = runtime.seen_empty || is_exact ? 0 : kBuildsInEightMonths;
   if (runtime.build + margin >= serving->build) return std::nullopt;
   Finding finding = intel_finding(machine, gpu, runtime, runtime.seen_empty);
-  finding.id = "intel-runtime-too-old";
+  finding.id = id::kIntelRuntimeTooOld;
   finding.summary = format("Intel's compute runtime {} is older than its support for {}{}.", runtime.version, chip,
-                           is_dg1_on_xe ? " on the xe driver" : "");
+                           is_exact ? format(" on the {} driver", serving->driver) : "");
   finding.fix = {
       {format("Install version {} or later, from Intel's repository or in a newer image.", serving->release)}};
   return finding;
@@ -100,19 +84,19 @@ std::optional<Finding> runtime_predates_intel_gpu(const Snapshot& machine, const
 std::optional<Finding> outdated_intel_runtime(const Snapshot& machine, const Gpu& gpu, const IntelRuntime& runtime) {
   if (runtime.build == 0) return std::nullopt;
   const Version kernel(machine.system.kernel);
-  const bool lacks_xe = gpu.driver == "xe" && runtime.build < kFirstBuildForXe;
+  const bool lacks_xe = gpu.driver == "xe" && runtime.build < kFirstIntelForXe.build;
   // Later kernels report the old address space again, and Ubuntu patched its 23.43.
   const bool on_linux_68 = kernel >= Version("6.8") && kernel < Version("6.9") && !contains(runtime.version, "ubuntu");
-  const bool misreads_kernel = runtime.build < kFirstBuildForLinux68 && kernel >= Version("6.8") &&
+  const bool misreads_kernel = runtime.build < kFirstIntelForLinux68.build && kernel >= Version("6.8") &&
                                (on_linux_68 || runtime.seen_empty) &&
                                !machine.subject.variable("OverrideGpuAddressSpace");
   if (!lacks_xe && !misreads_kernel) return std::nullopt;
   Finding finding = intel_finding(machine, gpu, runtime, lacks_xe || runtime.seen_empty);
-  finding.id = "intel-runtime-too-old";
+  finding.id = id::kIntelRuntimeTooOld;
   finding.summary = format("Intel's compute runtime {} is too old for {}, and finds no GPU.", runtime.version,
                            lacks_xe ? "the xe driver" : "Linux " + machine.system.kernel);
   finding.fix = {{format("Install version {} or later, from Intel's repository or in a newer image.",
-                         lacks_xe ? "24.45" : "24.13")}};
+                         lacks_xe ? "24.45" : kFirstIntelForLinux68.release)}};
   if (!lacks_xe) {
     finding.fix.push_back({"Until then, tell it the size of the GPU's address space.",
                            {"export", "NEOReadDebugKeys=1", "OverrideGpuAddressSpace=48"}});
@@ -122,12 +106,12 @@ std::optional<Finding> outdated_intel_runtime(const Snapshot& machine, const Gpu
 
 void check_intel_runtime(const Snapshot& machine, Findings& findings) {
   const auto icd = std::ranges::find_if(machine.icds, [](const Icd& entry) {
-    return entry.kind == "intel" && !entry.path.empty() && would_load(entry.problems);
+    return entry.kind == IcdKind::Intel && !entry.path.empty() && would_load(entry.problems);
   });
   if (icd == machine.icds.end()) return;
   const std::string version = lookup(machine.install.packages, "intel-compute-runtime");
   const IntelRuntime runtime{*icd, version, Version(version).part(2), !lists_gpu(machine, icd->file).value_or(true)};
-  for (const Gpu* gpu : accessible_gpus(machine, "intel")) {
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Intel)) {
     if (kernel_passed(machine, *gpu, Api::OpenCl)) continue;
     std::optional<Finding> finding = dropped_intel_gpu(machine, *gpu, runtime);
     if (!finding) finding = never_served_intel_gpu(machine, *gpu, runtime);
@@ -138,8 +122,7 @@ void check_intel_runtime(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kIntelRuntime(
-    {{.id = "intel-runtime-too-old",
-      .area = Area::Install,
+    {{.id = id::kIntelRuntimeTooOld,
       .title = "Intel's compute runtime is older than the GPU or the kernel driver",
       .meaning =
           "Linux 6.8 changed the size that i915 reports for a GPU's address space, and runtimes before 24.13 then "
@@ -148,16 +131,13 @@ const Topic kIntelRuntime(
           "the host's kernel, so this often starts with a host upgrade.",
       .remedy =
           "Upgrade the runtime. For Linux 6.8, NEOReadDebugKeys=1 with OverrideGpuAddressSpace=48 works around it.",
-      .symptoms = {"Failed to get number of OpenCL platforms", "CL_PLATFORM_NOT_FOUND_KHR"},
-      .consequence = true},
-     {.id = "intel-gpu-dropped",
-      .area = Area::Install,
+      .symptoms = {"Failed to get number of OpenCL platforms", "CL_PLATFORM_NOT_FOUND_KHR"}},
+     {.id = id::kIntelGpuDropped,
       .title = "Intel's current runtime has dropped this GPU",
       .meaning = "After 24.35, Intel's compute runtime serves Gen12 and later only. Broadwell to Ice Lake need its "
                  "legacy packages, and none is registered here. No release has served Haswell or anything older.",
       .remedy = "Install the legacy1 packages, or use Mesa's rusticl.",
-      .symptoms = {"Failed to get number of OpenCL platforms", "CL_PLATFORM_NOT_FOUND_KHR"},
-      .consequence = true}},
+      .symptoms = {"Failed to get number of OpenCL platforms", "CL_PLATFORM_NOT_FOUND_KHR"}}},
     {check_intel_runtime});
 
 }  // namespace

@@ -3,14 +3,15 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "rules/install/packages.hpp"
+#include "rules/causes.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/repositories.hpp"
 
 namespace gpuready {
 namespace {
 
-Finding finding_about(const Loadable& library, std::string id, std::string summary) {
-  return {.id = std::move(id),
+Finding finding_about(const Loadable& library, const FindingId& id, std::string summary) {
+  return {.id = id,
           .severity = library.severity,
           .gpus = ids_of(library.gpus),
           .summary = std::move(summary),
@@ -49,7 +50,7 @@ Finding unresolved_library(const Snapshot& machine, const Loadable& library, con
                           : first.fault == LoadFault::LibraryMissing ? first.name + " is not found"
                                                                      : base_name(first.provider) + " is too old";
   Finding finding =
-      finding_about(library, "library-unresolved", format("{} cannot be loaded: {}.", library.title, why));
+      finding_about(library, id::kLibraryUnresolved, format("{} cannot be loaded: {}.", library.title, why));
   for (const LoadProblem& problem : problems) {
     add_once(finding.evidence, describe_problem(problem));
     add_once(finding.fix, fix_for_unresolved(machine, problem));
@@ -66,7 +67,7 @@ Finding old_libstdcxx(const Snapshot& machine, const Loadable& library, const st
   const LoadProblem& newest =
       *std::ranges::max_element(problems, {}, [](const LoadProblem& problem) { return Version(problem.name); });
   Finding finding =
-      finding_about(library, "libstdcxx-too-old",
+      finding_about(library, id::kLibstdcxxTooOld,
                     format("{} cannot be loaded: {} lacks {}.", library.title, newest.provider, newest.name));
   finding.evidence = {describe_problem(newest)};
   const std::string conda = lookup(machine.subject.environment, "CONDA_PREFIX");
@@ -92,7 +93,7 @@ Finding executable_stack(const Snapshot& machine, const Loadable& library, const
                          return contains(result.detail, "cannot enable executable stack");
                        });
   Finding finding = finding_about(
-      library, "library-needs-execstack",
+      library, id::kLibraryNeedsExecstack,
       refused ? format("{} cannot be loaded: it asks for an executable stack, which this glibc refuses.", library.title)
               : format("{} asks for an executable stack. It loads here, but not from glibc 2.41 on.", library.title));
   if (!refused) finding.severity = Severity::Info;
@@ -133,6 +134,7 @@ void report_load_problems(const Snapshot& machine, const Loadable& library, Find
   std::vector<LoadProblem> libstdcxx;
   std::vector<LoadProblem> stack;
   for (const LoadProblem& problem : library.problems) {
+    if (problem.fault == kUnknownValue<LoadFault>) continue;
     const bool is_libstdcxx = base_name(problem.provider).starts_with("libstdc++");
     (problem.fault == LoadFault::ExecutableStack ? stack : (is_libstdcxx ? libstdcxx : unresolved)).push_back(problem);
   }

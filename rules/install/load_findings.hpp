@@ -7,7 +7,7 @@ namespace gpuready {
 
 // A runtime or driver, with what its failure to load would mean.
 struct Loadable {
-  std::string title;  // It starts a sentence.
+  std::string title;  // Capitalised, since it starts a sentence.
   Api api;
   std::vector<const Gpu*> gpus;
   Severity severity;

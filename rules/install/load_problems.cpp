@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "rules/install/load_findings.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -33,7 +33,7 @@ void report_unless_loaded(const Snapshot& machine, const std::string& path, cons
 
 // One build marks all its libraries alike, so the stack is one fault. Any other fault of a companion spares HIP.
 void check_hip_loads(const Snapshot& machine, const Runtime& runtime, Findings& findings) {
-  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Amd);
   Loadable hip{format("HIP in {}", runtime.root), Api::Hip, gpus, error_if_wanted(machine, gpus), runtime.problems};
   Loadable companion{"", Api::Hip, gpus, Severity::Warning};
   const bool marked = std::ranges::count(hip.problems, LoadFault::ExecutableStack, &LoadProblem::fault) > 0;
@@ -52,7 +52,7 @@ void check_runtimes_load(const Snapshot& machine, Findings& findings) {
     if (runtime.name != Api::Cuda) continue;
     report_unless_loaded(
         machine, runtime.path,
-        {"NVIDIA's libcuda", Api::Cuda, accessible_gpus(machine, "nvidia"), Severity::Error, runtime.problems},
+        {"NVIDIA's libcuda", Api::Cuda, accessible_gpus(machine, Vendor::Nvidia), Severity::Error, runtime.problems},
         findings);
   }
 }
@@ -66,7 +66,7 @@ void check_drivers_load(const Snapshot& machine, Findings& findings) {
                          findings);
   }
   for (const DriverLibrary& driver : machine.install.level_zero_drivers) {
-    const std::vector<const Gpu*> gpus = accessible_gpus(machine, "intel");
+    const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Intel);
     report_unless_loaded(machine, driver.path,
                          {"Intel's Level Zero driver", Api::LevelZero, gpus,
                           optional_api_severity(machine, gpus, Api::LevelZero), driver.problems},
@@ -83,7 +83,7 @@ void check_vulkan_drivers_load(const Snapshot& machine, Findings& findings) {
       return other.active() && would_load(other.problems) && other.vendor == driver.vendor && other.kind != driver.kind;
     });
     Severity severity = optional_api_severity(machine, gpus, Api::Vulkan);
-    if (has_stand_by && driver.vendor == "amd" && severity == Severity::Error) severity = Severity::Warning;
+    if (has_stand_by && driver.vendor == Vendor::Amd && severity == Severity::Error) severity = Severity::Warning;
     report_load_problems(
         machine, {format("The Vulkan driver {}", base_name(driver.path)), Api::Vulkan, gpus, severity, driver.problems},
         findings);
@@ -92,7 +92,7 @@ void check_vulkan_drivers_load(const Snapshot& machine, Findings& findings) {
 
 void check_python_libstdcxx(const Snapshot& machine, Findings& findings) {
   const std::vector<LoadProblem>& problems = machine.install.python_problems;
-  if (problems.empty() || std::ranges::find(findings, "libstdcxx-too-old", &Finding::id) != findings.end()) return;
+  if (problems.empty() || std::ranges::find(findings, id::kLibstdcxxTooOld, &Finding::id) != findings.end()) return;
   const std::string title = format("In conda's Python, {}", base_name(problems.front().object));
   const Api api = std::ranges::count(machine.icds, problems.front().object, &Icd::path) > 0 ? Api::OpenCl : Api::Hip;
   report_load_problems(machine, {title, api, accessible_gpus(machine), Severity::Warning, problems}, findings);
@@ -107,7 +107,9 @@ void check_framework_loads(const Snapshot& machine, Findings& findings) {
   const std::string title = "In Python, the GPU back end " + base_name(first.object);
   Findings found;
   report_load_problems(
-      machine, {title, api, accessible_gpus(machine, is_cuda ? "nvidia" : "amd"), Severity::Warning, problems}, found);
+      machine,
+      {title, api, accessible_gpus(machine, is_cuda ? Vendor::Nvidia : Vendor::Amd), Severity::Warning, problems},
+      found);
   if (found.empty()) return;
   const std::string rocm = is_cuda ? "" : rocm_in_use(machine);
   if (first.elsewhere.empty()) {
@@ -121,8 +123,7 @@ void check_framework_loads(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kLoadProblems(
-    {{.id = "library-unresolved",
-      .area = Area::Install,
+    {{.id = id::kLibraryUnresolved,
       .title = "A GPU library needs another that is not found",
       .meaning =
           "The libraries that a runtime or driver needs are followed as ld.so would, without loading any. One is "
@@ -132,18 +133,15 @@ const Topic kLoadProblems(
       .remedy = "Install the missing library, or put its folder on the linker's path.",
       .symptoms = {"cannot open shared object file", "ggml_vulkan: No devices found", "ERROR_INCOMPATIBLE_DRIVER",
                    "Could not get 'vkCreateInstance' via 'vk_icdGetInstanceProcAddr'", "version `GLIBC_",
-                   "file too short"},
-      .follows_from = {"rocm-mixed-install"}},
-     {.id = "libstdcxx-too-old",
-      .area = Area::Install,
+                   "file too short"}},
+     {.id = id::kLibstdcxxTooOld,
       .title = "An old libstdc++ is loaded first",
       .meaning =
           "A GPU library needs a newer libstdc++ than the one that its process gets. Most often that is conda's, "
           "which conda's Python loads before the system's; that is a warning, since only Python is affected.",
       .remedy = "Update libstdcxx-ng in the environment, or preload the system's libstdc++.",
       .symptoms = {"version `GLIBCXX_", "version 'GLIBCXX_", "version `CXXABI_", "GLIBCXX_3.4"}},
-     {.id = "library-needs-execstack",
-      .area = Area::Install,
+     {.id = id::kLibraryNeedsExecstack,
       .title = "A GPU library asks for an executable stack",
       .meaning = "Some builds of ROCm, those in older PyTorch wheels among them, are marked as needing an executable "
                  "stack. From glibc 2.41, dlopen refuses such a library. On an older glibc this is information.",

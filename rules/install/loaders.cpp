@@ -1,6 +1,6 @@
 // A driver without its loader, and a loader without a driver.
 
-#include "rules/install/packages.hpp"
+#include "rules/install/install_fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -11,7 +11,7 @@ void check_loaders_present(const Snapshot& machine, Findings& findings) {
   if (!machine.checked("runtimes") || !machine.checked("install") || machine.system.os_id == "nixos") return;
   const auto report = [&](const Gpu& gpu, Api api, const std::string& driver, const std::string& loader) {
     if (runtime_for(machine, api) != nullptr) return;
-    findings.push_back({.id = "loader-missing",
+    findings.push_back({.id = id::kLoaderMissing,
                         .severity = Severity::Info,
                         .gpus = {gpu.id},
                         .summary = format("The GPU's {} driver is installed, but not the loader through which programs "
@@ -26,7 +26,7 @@ void check_loaders_present(const Snapshot& machine, Findings& findings) {
     for (const Icd& icd : machine.icds) {
       if (is_vendor_icd_for(icd, *gpu)) report(*gpu, Api::OpenCl, icd.path, "libOpenCL.so.1");
     }
-    if (gpu->vendor == "intel" && !level_zero.empty())
+    if (gpu->vendor == Vendor::Intel && !level_zero.empty())
       report(*gpu, Api::LevelZero, level_zero[0].path, "libze_loader.so.1");
   }
 }
@@ -34,10 +34,10 @@ void check_loaders_present(const Snapshot& machine, Findings& findings) {
 void check_level_zero_driver(const Snapshot& machine, Findings& findings) {
   const Runtime* loader = runtime_for(machine, Api::LevelZero);
   if (loader == nullptr || !machine.checked("install") || !machine.install.level_zero_drivers.empty()) return;
-  for (const Gpu* gpu : accessible_gpus(machine, "intel")) {
-    if (is_spare_igpu(machine, *gpu) || gpu->vendor != "intel") continue;
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Intel)) {
+    if (is_spare_igpu(machine, *gpu) || gpu->vendor != Vendor::Intel) continue;
     Finding finding{
-        .id = "level-zero-driver-missing",
+        .id = id::kLevelZeroDriverMissing,
         .severity = Severity::Info,
         .gpus = {gpu->id},
         .summary =
@@ -46,58 +46,51 @@ void check_level_zero_driver(const Snapshot& machine, Findings& findings) {
         .evidence = {format("{} is there, and libze_intel_gpu.so.1 is not", loader->path)},
         .fix = {install_fix(machine.system,
                             "Install Intel's Level Zero driver. Older releases need Intel's repository for it.",
-                            {"libze-intel-gpu1", "intel-level-zero", "intel-compute-runtime", "level-zero-gpu"})},
+                            package::kLevelZeroDriver)},
         .runtimes = {Api::LevelZero}};
     if (const auto named = machine.subject.variable("ZE_ENABLE_ALT_DRIVERS")) {
       finding.evidence = {format("ZE_ENABLE_ALT_DRIVERS={} names no library that exists", *named)};
-      finding.fix = {unset_fix("Let the loader find the installed driver.", {"ZE_ENABLE_ALT_DRIVERS"})};
+      finding.fix = {unset_fix("Let the loader find the installed driver.", "ZE_ENABLE_ALT_DRIVERS")};
     }
     findings.push_back(std::move(finding));
   }
 }
 
 void check_hip_link(const Snapshot& machine, Findings& findings) {
-  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Amd);
   if (!machine.install.hip_link_missing || gpus.empty()) return;
   findings.push_back(
-      {.id = "hip-link-missing",
+      {.id = id::kHipLinkMissing,
        .severity = Severity::Info,
        .gpus = ids_of(gpus),
        .summary = "Programs that open HIP as libamdhip64.so, as many builds of Blender do, do not find it.",
        .evidence = {"HIP is installed only under its versioned name"},
-       .fix = {install_fix(machine.system, "Install the package that has the link.",
-                           {"libamdhip64-dev", "rocm-hip-devel", "", "rocm-hip-devel"})},
+       .fix = {install_fix(machine.system, "Install the package that has the link.", package::kHipLink)},
        .runtimes = {Api::Hip}});
 }
 
 const Topic kLoaders(
-    {{.id = "hip-link-missing",
-      .area = Area::Install,
+    {{.id = id::kHipLinkMissing,
       .title = "HIP lacks its unversioned name",
       .meaning = "Distributions put the link libamdhip64.so in their development package. Programs that are linked to "
                  "HIP do not need it, but those that open it by that name at run time see no GPU.",
       .remedy = "Install the distribution's HIP development package.",
-      .symptoms = {"No compatible GPUs found for Cycles", "Error opening HIP dynamic library"},
-      .consequence = true},
-     {.id = "loader-missing",
-      .area = Area::Install,
+      .symptoms = {"No compatible GPUs found for Cycles", "Error opening HIP dynamic library"}},
+     {.id = id::kLoaderMissing,
       .title = "A driver is installed without its loader",
       .meaning =
           "Programs link to libOpenCL or libze_loader, which then loads the GPU's driver. The driver is here and "
           "the loader is not, so only programs that bring their own can use it.",
       .remedy = "Install the loader's package.",
-      .symptoms = {"libOpenCL.so.1: cannot open shared object", "libze_loader.so.1: cannot open shared object"},
-      .consequence = true},
-     {.id = "level-zero-driver-missing",
-      .area = Area::Install,
+      .symptoms = {"libOpenCL.so.1: cannot open shared object", "libze_loader.so.1: cannot open shared object"}},
+     {.id = id::kLevelZeroDriverMissing,
       .title = "Level Zero has no driver for the Intel GPU",
       .meaning =
           "The loader is installed, but libze_intel_gpu is not. It is packaged apart from Intel's OpenCL driver, "
           "so clinfo can list a GPU that sycl-ls shows under OpenCL alone.",
       .remedy = "Install Intel's Level Zero driver.",
       .symptoms = {"ZE_RESULT_ERROR_UNINITIALIZED", "No device of requested type available",
-                   "XPU device count is zero"},
-      .consequence = true}},
+                   "XPU device count is zero"}}},
     {check_loaders_present, check_level_zero_driver, check_hip_link});
 
 }  // namespace

@@ -1,7 +1,9 @@
 // AMD's kernel driver against ROCm's release and the system.
 
+#include "knowledge/bad_versions.hpp"
+#include "knowledge/releases.hpp"
 #include "rules/fixes.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -16,16 +18,16 @@ const KernelModule* packaged_amdgpu(const Snapshot& machine) {
 
 void check_driver_skew(const Snapshot& machine, Findings& findings) {
   const KernelModule* amdgpu = packaged_amdgpu(machine);
-  const DriverRelease* driver = amdgpu == nullptr ? nullptr : find_driver_release(amdgpu->version);
+  const AmdgpuRelease* driver = amdgpu == nullptr ? nullptr : find_amdgpu_release(amdgpu->version);
   const std::string rocm = rocm_in_use(machine);
-  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Amd);
   if (driver == nullptr || rocm.empty() || gpus.empty()) return;
   const bool rocm_newer = !driver->newest_rocm.empty() && minor_release(rocm) > Version(driver->newest_rocm);
   if (!rocm_newer && minor_release(rocm) >= Version(driver->oldest_rocm)) return;
   const std::string range = driver->newest_rocm.empty() ? format("{} and later", driver->oldest_rocm)
                                                         : format("{} to {}", driver->oldest_rocm, driver->newest_rocm);
   findings.push_back(
-      {.id = "rocm-driver-skew",
+      {.id = id::kRocmDriverSkew,
        .severity = Severity::Warning,
        .gpus = ids_of(gpus),
        .summary = format("ROCm {} is too {} for AMD's kernel driver {}, which serves ROCm {}.", rocm,
@@ -35,39 +37,47 @@ void check_driver_skew(const Snapshot& machine, Findings& findings) {
        .fix = {{rocm_newer
                     ? format("Upgrade amdgpu-dkms on the host to ROCm {}'s, and reboot; or use ROCm {}.", rocm, range)
                     : format("Use ROCm {}, in an image if need be.", range)}},
-       .runtimes = {Api::Hip, Api::OpenCl}});
+       .runtimes = {Api::Hip, Api::OpenCl},
+       .sources = {cite(driver->source)},
+       .basis = Basis::Inferred});
 }
 
-// Linux 6.18.4 and ROCm 7.2 both corrected the size of gfx1151's registers, and must agree on it.
-void judge_hip_on_strix_halo(const Snapshot& machine, const Gpu& gpu, const Runtime& hip, Findings& findings) {
+void judge_rocm_pair(const Snapshot& machine, const Gpu& gpu, const Runtime& hip, const BadRocmPair& pair,
+                     Findings& findings) {
   const bool was_tried = &hip == runtime_for(machine, Api::Hip);
   const bool failed = was_tried && kernel_did_not_pass(machine, gpu, Api::Hip);
-  if (hip.version.empty() || Version(hip.version) >= Version("7.2")) return;
+  if (hip.version.empty() || Version(hip.version) >= Version(pair.least_rocm)) return;
   // Distributions have patched their own builds.
   if ((was_tried && kernel_passed(machine, gpu, Api::Hip)) || (!failed && hip.root == "/usr")) return;
   findings.push_back(
-      {.id = "rocm-driver-skew",
+      {.id = id::kRocmDriverSkew,
        .severity = failed ? Severity::Error : Severity::Warning,
        .gpus = {gpu.id},
-       .summary = format("ROCm {} is too old for Linux {} on Strix Halo: programs crash at their first use of the GPU.",
-                         hip.version, machine.system.kernel),
-       .evidence = {format("{} is of ROCm {}; from Linux 6.18.4, gfx1151 needs ROCm 7.2", hip.path, hip.version)},
-       .fix = {{"Use ROCm 7.2 or later. A PyTorch wheel or an image brings its own, so update that."}},
-       .runtimes = {Api::Hip, Api::OpenCl}});
+       .summary = format("ROCm {} is too old for Linux {} on {}: programs crash at their first use of the GPU.",
+                         hip.version, machine.system.kernel, pair.chip),
+       .evidence = {format("{} is of ROCm {}; from Linux {}, {} needs ROCm {}", hip.path, hip.version,
+                           pair.first_kernel, pair.target, pair.least_rocm)},
+       .fix = {{format("Use ROCm {} or later. A PyTorch wheel or an image brings its own, so update that.",
+                       pair.least_rocm)}},
+       .runtimes = {Api::Hip, Api::OpenCl},
+       .sources = {cite(pair.source)},
+       .basis = failed ? Basis::Suspected : Basis::Inferred});
 }
 
-void check_strix_halo_skew(const Snapshot& machine, Findings& findings) {
-  if (packaged_amdgpu(machine) != nullptr || Version(machine.system.kernel) < Version("6.18.4")) return;
-  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
-    for (const Runtime& runtime : machine.runtimes) {
-      const bool in_use = &runtime == runtime_for(machine, Api::Hip) || runtime.source.ends_with("environment");
-      if (gpu->target == "gfx1151" && runtime.name == Api::Hip && in_use)
-        judge_hip_on_strix_halo(machine, *gpu, runtime, findings);
+void check_rocm_pairs(const Snapshot& machine, Findings& findings) {
+  if (packaged_amdgpu(machine) != nullptr) return;
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Amd)) {
+    for (const BadRocmPair& pair : bad_rocm_pairs()) {
+      if (pair.target != gpu->target || Version(machine.system.kernel) < Version(pair.first_kernel)) continue;
+      for (const Runtime& runtime : machine.runtimes) {
+        const bool in_use = &runtime == runtime_for(machine, Api::Hip) || runtime.source.ends_with("environment");
+        if (runtime.name == Api::Hip && in_use) judge_rocm_pair(machine, *gpu, runtime, pair, findings);
+      }
     }
   }
 }
 
-bool is_listed_for(const System& system, const DriverRelease& driver) {
+bool is_listed_for(const System& system, const AmdgpuRelease& driver) {
   const Strings systems = words(driver.systems);
   return systems.empty() || has(systems, format("{}:{}", system.os_id, system.os_version)) ||
          has(systems, format("{}:{}", system.os_id, Version(system.os_version).part(0)));
@@ -94,27 +104,28 @@ void check_os_support(const Snapshot& machine, Findings& findings) {
   const System& system = machine.system;
   const std::optional<KernelModule> amdgpu = packaged_amdgpu_in_use(machine);
   if (!amdgpu || machine.in_container() || system.os_id.empty()) return;
-  const DriverRelease* driver = find_driver_release(amdgpu->version);
+  const AmdgpuRelease* driver = find_amdgpu_release(amdgpu->version);
   if (is_ever_listed(system) && (driver == nullptr || is_listed_for(system, *driver))) return;
   // Rebuilds of a listed system have its kernel, which is what the module is written for.
   const bool is_near =
       is_ever_listed(system) || has(Strings{"almalinux", "centos", "linuxmint", "opensuse-leap"}, system.os_id);
   findings.push_back(
-      {.id = "os-unsupported",
+      {.id = id::kOsUnsupported,
        .severity = is_near ? Severity::Info : Severity::Warning,
-       .gpus = ids_of(machine.bound_gpus("amd")),
+       .gpus = ids_of(machine.bound_gpus(Vendor::Amd)),
        .summary = format("AMD's packaged kernel driver{} is not made for {}: a kernel update can leave it unbuilt.",
                          driver == nullptr ? "" : format(" {}", driver->release),
                          system.os_name.empty() ? format("{} {}", system.os_id, system.os_version) : system.os_name),
        .evidence = {format("amdgpu is AMD's out-of-tree module, version {}",
                            amdgpu->version.empty() ? "unknown" : amdgpu->version)},
        .fix = {remove_fix(system, "Use the kernel's own amdgpu, which ROCm works with, and reboot.",
-                          {"amdgpu-dkms", "amdgpu-dkms", "amdgpu-dkms", "amdgpu-dkms"})}});
+                          package::kAmdgpuDkms)},
+       .sources = driver == nullptr ? Strings{} : Strings{cite(driver->source)},
+       .basis = Basis::Inferred});
 }
 
 const Topic kPackagedDriver(
-    {{.id = "rocm-driver-skew",
-      .area = Area::Install,
+    {{.id = id::kRocmDriverSkew,
       .title = "ROCm and AMD's kernel driver are too far apart",
       .meaning =
           "AMD tests its packaged driver, amdgpu-dkms, with ROCm releases up to about a year away. The ROCm in use "
@@ -122,16 +133,14 @@ const Topic kPackagedDriver(
           "on Strix Halo, Linux 6.18.4 and later need ROCm 7.2.",
       .remedy = "Upgrade the older of the two. In a container, the driver is the host's.",
       .symptoms = {"HSA_STATUS_ERROR_OUT_OF_RESOURCES", "hipErrorInsufficientDriver"}},
-     {.id = "os-unsupported",
-      .area = Area::Install,
+     {.id = id::kOsUnsupported,
       .title = "AMD's packaged driver is on a system that it is not made for",
       .meaning =
           "amdgpu-dkms is written against the kernels of a few long-term releases. It is in use here on another "
           "system, where the next kernel may not build it. With the kernel's own driver, any distribution is fine.",
       .remedy = "Remove amdgpu-dkms and use the kernel's own driver.",
-      .symptoms = {"Unsupported OS: /etc/os-release", "Bad return status for module build"},
-      .stops_compute = false}},
-    {check_driver_skew, check_strix_halo_skew, check_os_support});
+      .symptoms = {"Unsupported OS: /etc/os-release", "Bad return status for module build"}}},
+    {check_driver_skew, check_rocm_pairs, check_os_support});
 
 }  // namespace
 }  // namespace gpuready

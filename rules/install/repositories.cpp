@@ -1,6 +1,7 @@
 #include "rules/install/repositories.hpp"
 
 #include "base/version.hpp"
+#include "knowledge/vendors.hpp"
 #include "rules/fixes.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
@@ -8,49 +9,15 @@
 namespace gpuready {
 namespace {
 
-struct DebianRelease {
-  std::string_view codename;
-  std::string_view cuda_folder;  // NVIDIA's name for it.
-  std::string_view amd_suite;    // The suite that AMD gives for it; empty if none.
-};
-
-// As of December 2026, from AMD's and NVIDIA's installation guides. AMD serves Debian with Ubuntu's packages.
-constexpr DebianRelease kDebianReleases[] = {
-    {"xenial", "ubuntu1604", "xenial"},
-    {"bionic", "ubuntu1804", "bionic"},
-    {"focal", "ubuntu2004", "focal"},
-    {"jammy", "ubuntu2204", "jammy"},
-    {"noble", "ubuntu2404", "noble"},
-    {"resolute", "ubuntu2604", "resolute"},
-    {"buster", "debian10"},
-    {"bullseye", "debian11"},
-    {"bookworm", "debian12", "jammy"},
-    {"trixie", "debian13", "noble"},
-    {"groovy"},
-    {"hirsute"},
-    {"impish"},
-    {"kinetic"},
-    {"lunar"},
-    {"mantic"},
-    {"oracular"},
-    {"plucky"},
-    {"questing"},
-};
-
-const DebianRelease* find_debian_release(std::string_view name, std::string_view DebianRelease::* by) {
-  const auto* found = std::ranges::find(kDebianReleases, name, by);
-  return name.empty() || found == std::end(kDebianReleases) ? nullptr : found;
-}
-
 struct Mismatch {
   std::string written;  // The release, as the repository spells it.
   std::string wanted;   // What belongs in its place; empty if the vendor has nothing for this system.
   std::string system;
 };
 
-std::string repository_vendor(const Repository& repository) {
-  if (contains(repository.url, "/compute/cuda/")) return "nvidia";
-  return contains(repository.url, "intel.com") ? "intel" : "amd";
+Vendor repository_vendor(const Repository& repository) {
+  if (contains(repository.url, "/compute/cuda/")) return Vendor::Nvidia;
+  return contains(repository.url, "intel.com") ? Vendor::Intel : Vendor::Amd;
 }
 
 // ROCm before 5 had one set of packages for the releases of its day, under the name "xenial".
@@ -64,7 +31,7 @@ bool is_shared_suite(const Repository& repository, std::string_view codename) {
 std::optional<DebianRelease> own_release(const Snapshot& machine) {
   const System& system = machine.system;
   const std::string& codename = system.os_codename;
-  const DebianRelease* known = find_debian_release(lower(codename), &DebianRelease::codename);
+  const DebianRelease* known = find_debian_release(lower(codename));
   if (codename.empty()) {
     known = find_debian_release(system.os_id + replace_all(system.os_version, ".", ""), &DebianRelease::cuda_folder);
   }
@@ -84,7 +51,7 @@ std::optional<Mismatch> apt_mismatch(const Snapshot& machine, const Repository& 
   const std::string suite = repository.suite.substr(0, repository.suite.find('/'));
   // A guide's $(lsb_release -cs) gives a derivative's own codename, which is in no table and which AMD does not have.
   const bool is_codename =
-      find_debian_release(lower(suite), &DebianRelease::codename) != nullptr ||
+      find_debian_release(lower(suite)) != nullptr ||
       (contains(repository.url, "repo.radeon.com") && !has(Strings{"", ".", "ubuntu", "stable"}, suite));
   if (!is_codename || lower(suite) == system || lower(suite) == own->amd_suite) return std::nullopt;
   return Mismatch{suite, std::string(own->amd_suite), system};
@@ -145,13 +112,17 @@ std::vector<Fix> repository_fixes(const Repository& repository, const Mismatch& 
           {"Then refresh the package lists, and install the vendor's packages again."}};
 }
 
+Strings release_sources(const System& system) {
+  const DebianRelease* release = find_debian_release(system.os_codename);
+  return release == nullptr ? Strings{} : Strings{cite(release->source)};
+}
+
 void check_repositories(const Snapshot& machine, Findings& findings) {
   append(findings, mismatched_repositories(machine));
 }
 
 const Topic kRepositories(
-    {{.id = "repo-release-mismatch",
-      .area = Area::Install,
+    {{.id = id::kRepoReleaseMismatch,
       .title = "A GPU repository is for another release",
       .meaning =
           "An apt, dnf or zypper source of AMD's, NVIDIA's or Intel's names another release than this system, as "
@@ -162,8 +133,7 @@ const Topic kRepositories(
                 "the distribution's packages or a container.",
       .symptoms = {"libffi6 but it is not installable", "libpython3.8 but it is not installable",
                    "libpython3.10 but it is not installable", "libstdc++-5-dev but it is not installable",
-                   "libtinfo5 but it is not installable", "you have held broken packages"},
-      .stops_compute = false}},
+                   "libtinfo5 but it is not installable", "you have held broken packages"}}},
     {check_repositories});
 
 }  // namespace
@@ -171,17 +141,18 @@ const Topic kRepositories(
 Findings mismatched_repositories(const Snapshot& machine) {
   Findings findings;
   for (const Repository& repository : machine.install.repositories) {
-    const std::string vendor = repository_vendor(repository);
+    const Vendor vendor = repository_vendor(repository);
     if (!machine.system.wsl && std::ranges::count(machine.gpus, vendor, &Gpu::vendor) == 0) continue;
     const auto mismatch = repository.file.ends_with(".repo") ? rpm_mismatch(machine.system, repository)
                                                              : apt_mismatch(machine, repository);
     if (!mismatch) continue;
-    findings.push_back({.id = "repo-release-mismatch",
+    findings.push_back({.id = id::kRepoReleaseMismatch,
                         .severity = Severity::Warning,
                         .summary = format("{}'s package repository is the one for {}, but this system is {}.",
                                           vendor_title(vendor), mismatch->written, mismatch->system),
                         .evidence = {format("{}: {}", repository.file, repository.line)},
-                        .fix = repository_fixes(repository, *mismatch)});
+                        .fix = repository_fixes(repository, *mismatch),
+                        .sources = release_sources(machine.system)});
   }
   return findings;
 }

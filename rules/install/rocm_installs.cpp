@@ -1,8 +1,8 @@
 // Installs of ROCm that get in each other's way.
 
 #include "base/files.hpp"
-#include "rules/install/packages.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/install_fixes.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -15,11 +15,12 @@ std::string install_title(const RocmInstall& install) {
 }
 
 Fix remove_packaged_rocm_fix(const System& system) {
-  if (package_manager(system) == PackageManager::Apt) {
-    return {"Remove the distribution's copy, with what was built on it. AMD's packages have other names.",
-            {"sudo", "apt", "remove", "libhsa-runtime64-1", "libhsa-runtime-dev", "libamdhip64-dev"}};
-  }
-  return remove_fix(system, "Remove the distribution's copy, or else AMD's.", {"", "rocm-runtime", "", "rocm-runtime"});
+  const bool is_apt = distribution_of(system).manager == PackageManager::Apt;
+  return remove_fix(system,
+                    is_apt
+                        ? "Remove the distribution's copy, with what was built on it. AMD's packages have other names."
+                        : "Remove the distribution's copy, or else AMD's.",
+                    package::kHsaRuntime);
 }
 
 bool are_one_release(const RocmInstall& one, const RocmInstall& other) {
@@ -52,9 +53,9 @@ std::optional<Finding> crossed_installs(const Snapshot& machine) {
       other.hsa_runtime.empty() && (own->hsa_runtime.empty() || base_name(own->hsa_runtime) == base_name(hsa));
   if (is_copy || are_one_release(*own, other)) return std::nullopt;
 
-  const std::vector<const Gpu*> gpus = accessible_gpus(machine, "amd");
+  const std::vector<const Gpu*> gpus = accessible_gpus(machine, Vendor::Amd);
   const bool works = std::ranges::any_of(gpus, [&](const Gpu* gpu) { return kernel_passed(machine, *gpu, Api::Hip); });
-  Finding finding{.id = "rocm-mixed-install",
+  Finding finding{.id = id::kRocmMixedInstall,
                   .severity = works ? Severity::Warning : error_if_wanted(machine, gpus),
                   .gpus = ids_of(gpus),
                   .summary = format("HIP of {} gets the HSA runtime of {}.", install_title(*own), install_title(other)),
@@ -78,9 +79,9 @@ std::optional<Finding> packaged_beside_vendor(const Snapshot& machine) {
   const RocmInstall& vendor = installs.front();
   const bool is_leftover = (vendor.hsa_runtime + vendor.hip_runtime + vendor.hip_headers).empty();
   if (are_one_release(vendor, *packaged) || is_leftover) return std::nullopt;
-  Finding finding{.id = "rocm-mixed-install",
+  Finding finding{.id = id::kRocmMixedInstall,
                   .severity = Severity::Warning,
-                  .gpus = ids_of(accessible_gpus(machine, "amd")),
+                  .gpus = ids_of(accessible_gpus(machine, Vendor::Amd)),
                   .summary = format("Both {} and {} are installed: a program can get parts of each.",
                                     install_title(vendor), install_title(*packaged)),
                   .evidence = {packaged->hsa_runtime, packaged->hip_runtime, packaged->hip_headers, vendor.hsa_runtime},
@@ -110,9 +111,9 @@ std::optional<Finding> rival_on_path(const Snapshot& machine) {
   // Choosing among AMD's releases by LD_LIBRARY_PATH alone is usual.
   const bool by_mistake = !comes_first && (is_named || rival.root == "/usr/local");
   Finding finding{
-      .id = "rocm-mixed-install",
+      .id = id::kRocmMixedInstall,
       .severity = by_mistake ? Severity::Warning : Severity::Info,
-      .gpus = ids_of(accessible_gpus(machine, "amd")),
+      .gpus = ids_of(accessible_gpus(machine, Vendor::Amd)),
       .summary = format("Programs built with {} can get the HSA runtime of {}, which is on the linker's path.",
                         install_title(*chosen), install_title(rival)),
       .evidence = {"the linker finds " + listed(install.hsa_on_path)},
@@ -130,8 +131,7 @@ void check_mixed_installs(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kRocmInstalls(
-    {{.id = "rocm-mixed-install",
-      .area = Area::Install,
+    {{.id = id::kRocmMixedInstall,
       .title = "Two installs of ROCm are mixed",
       .meaning =
           "It is an error when the HIP in use would load the HSA runtime of another release. It is a warning when "

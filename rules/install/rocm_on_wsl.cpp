@@ -1,7 +1,7 @@
 // The installed ROCm against WSL, which has /dev/dxg in place of /dev/kfd.
 
 #include "rules/fixes.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -39,11 +39,11 @@ void check_rocm_on_wsl(const Snapshot& machine, Findings& findings) {
   const auto rocm = std::ranges::find_if(installs, [](const RocmInstall& one) { return !one.hsa_runtime.empty(); });
   if (!machine.system.wsl || machine.kfd.present || hip == nullptr || rocm == installs.end() || rocm->root != hip->root)
     return;
-  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
-    if (gpu->vendor == "nvidia" || kernel_passed(machine, *gpu, Api::Hip)) continue;
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Amd)) {
+    if (gpu->vendor == Vendor::Nvidia || kernel_passed(machine, *gpu, Api::Hip)) continue;
     std::optional<Finding> finding = why_rocm_misses_dxg(machine, *rocm);
     if (!finding) return;
-    finding->id = "wsl-rocm-unsuited";
+    finding->id = id::kWslRocmUnsuited;
     finding->severity = kernel_did_not_pass(machine, *gpu, Api::Hip) ? Severity::Error : Severity::Warning;
     finding->gpus = {gpu->id};
     finding->evidence.emplace_back("WSL offers the GPU as /dev/dxg");
@@ -52,8 +52,7 @@ void check_rocm_on_wsl(const Snapshot& machine, Findings& findings) {
   }
 }
 
-const Topic kRocmOnWsl({{.id = "wsl-rocm-unsuited",
-                         .area = Area::Install,
+const Topic kRocmOnWsl({{.id = id::kWslRocmUnsuited,
                          .title = "The installed ROCm cannot reach WSL's GPU",
                          .meaning = "WSL has no /dev/kfd. ROCm needs either the HSA runtime that AMD built for WSL or, "
                                     "from 7.2, the library librocdxg, which before 7.13 is used only with "

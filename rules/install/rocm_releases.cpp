@@ -1,9 +1,10 @@
 // ROCm's release against the GPU.
 
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "queries/gfx_override.hpp"
 #include "queries/visibility.hpp"
-#include "rules/install/packages.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/install_fixes.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -11,7 +12,7 @@ namespace gpuready {
 namespace {
 
 Finding unsupported_gpu(const Gpu& gpu, Severity severity, std::string summary, std::vector<Fix> fixes) {
-  return {.id = "gpu-unsupported",
+  return {.id = id::kGpuUnsupported,
           .severity = severity,
           .gpus = {gpu.id},
           .summary = std::move(summary),
@@ -34,7 +35,7 @@ Finding gpu_too_old(const Snapshot& machine, const Gpu& gpu, const std::string& 
                      "refuses it.",
                      gpu.target),
       {{"Use a program's Vulkan back end, which Mesa's RADV serves on this GPU."},
-       install_icd_fix(machine, "rusticl", "For OpenCL, install rusticl and set RUSTICL_ENABLE=radeonsi.")});
+       install_icd_fix(machine, IcdKind::Rusticl, "For OpenCL, install rusticl and set RUSTICL_ENABLE=radeonsi.")});
   if (!stops && at_risk && gpu.target.starts_with("gfx7") && gpu.kfd_node && Version(rocm) >= Version("2")) {
     finding.severity = Severity::Warning;
     finding.summary =
@@ -44,7 +45,7 @@ Finding gpu_too_old(const Snapshot& machine, const Gpu& gpu, const std::string& 
   return finding;
 }
 
-Finding gpu_too_new(const Snapshot& machine, const Gpu& gpu, const TargetSupport& support, const std::string& rocm) {
+Finding gpu_too_new(const Snapshot& machine, const Gpu& gpu, const RocmSupport& support, const std::string& rocm) {
   const std::string_view wanted = support.first_listed.empty() ? support.first_known : support.first_listed;
   const auto newer = std::ranges::find_if(machine.runtimes, [&](const Runtime& runtime) {
     return runtime.name == Api::Hip && Version(runtime.version) >= Version(support.first_known);
@@ -64,7 +65,7 @@ Finding gpu_too_new(const Snapshot& machine, const Gpu& gpu, const TargetSupport
   return finding;
 }
 
-std::optional<Finding> gpu_unlisted(const Gpu& gpu, const TargetSupport& support, const std::string& rocm) {
+std::optional<Finding> gpu_unlisted(const Gpu& gpu, const RocmSupport& support, const std::string& rocm) {
   const Version release = minor_release(rocm);
   if (!support.first_listed.empty() && release < Version(support.first_listed)) {
     return unsupported_gpu(gpu, Severity::Info,
@@ -86,27 +87,28 @@ std::optional<Finding> gpu_unlisted(const Gpu& gpu, const TargetSupport& support
 void check_gpu_support(const Snapshot& machine, Findings& findings) {
   const std::string rocm = rocm_in_use(machine);
   const Runtime* hip = runtime_for(machine, Api::Hip);
-  for (const Gpu* gpu : accessible_gpus(machine, "amd")) {
-    const TargetSupport* support = find_target_support(effective_target(machine, *gpu));
+  for (const Gpu* gpu : accessible_gpus(machine, Vendor::Amd)) {
+    const RocmSupport& support = amd_target(gpu->target).rocm;
     std::optional<Finding> finding;
     if (is_before_vega(gpu->target)) {
       finding = gpu_too_old(machine, *gpu, rocm);
-    } else if (support == nullptr || rocm.empty() || support->target != gpu->target) {
+    } else if (support.first_known.empty() || rocm.empty() || effective_target(machine, *gpu) != gpu->target) {
       continue;
-    } else if (Version(rocm) < Version(support->first_known) && !kernel_passed(machine, *gpu, Api::Hip)) {
-      finding = gpu_too_new(machine, *gpu, *support, rocm);
+    } else if (Version(rocm) < Version(support.first_known) && !kernel_passed(machine, *gpu, Api::Hip)) {
+      finding = gpu_too_new(machine, *gpu, support, rocm);
     } else if (!is_spare_igpu(machine, *gpu)) {
-      finding = gpu_unlisted(*gpu, *support, rocm);
+      finding = gpu_unlisted(*gpu, support, rocm);
     }
     if (!finding) continue;
+    finding->sources = support.first_known.empty() ? target_sources(gpu->target) : Strings{cite(support.source)};
+    if (!kernel_did_not_pass(machine, *gpu, Api::Hip)) finding->basis = Basis::Inferred;
     if (hip != nullptr) finding->evidence.push_back(format("{} is of ROCm {}", hip->path, rocm.empty() ? "?" : rocm));
     findings.push_back(std::move(*finding));
   }
 }
 
 const Topic kRocmReleases(
-    {{.id = "gpu-unsupported",
-      .area = Area::Install,
+    {{.id = id::kGpuUnsupported,
       .title = "This ROCm release does not serve this GPU",
       .meaning =
           "It is an error when the runtime refuses the GPU: a release older than the chip, or ROCm 7 with a chip "
@@ -115,8 +117,7 @@ const Topic kRocmReleases(
       .remedy = "Move to a release that serves the GPU, in a container if the distribution has none. For old GPUs use "
                 "Vulkan or rusticl.",
       .symptoms = {"hipErrorNoDevice", "HSA_STATUS_ERROR_INVALID_ISA", "HSA_STATUS_ERROR_OUT_OF_RESOURCES",
-                   "Unsupported HSA device", "amdgpu is not supported"},
-      .follows_from = {"rocm-mixed-install", "kernel-known-bad"}}},
+                   "Unsupported HSA device", "amdgpu is not supported"}}},
     {check_gpu_support});
 
 }  // namespace

@@ -1,7 +1,9 @@
 // GPUs that have their kernel driver, and nothing above it.
 
-#include "rules/install/packages.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "knowledge/vendors.hpp"
+#include "rules/install/install_fixes.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/topic.hpp"
 
@@ -36,13 +38,13 @@ void describe_missing_rocm(const Snapshot& machine, const Gpu& gpu, Finding& fin
 }
 
 Finding missing_runtime(const Snapshot& machine, const Gpu& gpu) {
-  Finding finding{.id = "runtime-missing",
+  Finding finding{.id = id::kRuntimeMissing,
                   .severity = Severity::Info,
                   .gpus = {gpu.id},
                   .summary = format("No compute runtime for the {} GPU is installed.", vendor_title(gpu.vendor)),
                   .evidence = {"no OpenCL driver of this vendor is registered"},
                   .fix = {install_opencl_fix(machine, gpu)}};
-  if (gpu.vendor == "amd") {
+  if (gpu.vendor == Vendor::Amd) {
     describe_missing_rocm(machine, gpu, finding);
   } else if (gpu.driver == "nvidia") {
     finding.summary = machine.in_container()
@@ -54,7 +56,7 @@ Finding missing_runtime(const Snapshot& machine, const Gpu& gpu) {
     finding.evidence = {"no libcuda.so.1 in /usr/lib/wsl/lib, no HIP, and no vendor's OpenCL driver"};
     finding.fix = {
         {"Update the GPU's Windows driver. For AMD or Intel, also install the vendor's runtime for WSL here."}};
-  } else if (gpu.vendor == "intel" && !machine.in_container()) {
+  } else if (gpu.vendor == Vendor::Intel && !machine.in_container()) {
     finding.summary =
         "Intel's compute runtime is not installed. This host is ready for containers, which bring their own.";
     finding.fix.insert(finding.fix.begin(),
@@ -65,9 +67,9 @@ Finding missing_runtime(const Snapshot& machine, const Gpu& gpu) {
 
 // A host needs none, since images for boards bring their own.
 Finding missing_board_library(const Snapshot& machine, const Gpu& gpu) {
-  const std::string library = gpu.vendor == "arm" ? "libmali" : "libVivanteOpenCL";
+  const std::string library = gpu.vendor == Vendor::Arm ? "libmali" : "libVivanteOpenCL";
   return {
-      .id = machine.in_container() ? "board-library-missing" : "runtime-missing",
+      .id = machine.in_container() ? id::kBoardLibraryMissing : id::kRuntimeMissing,
       .severity = machine.in_container() ? Severity::Warning : Severity::Info,
       .gpus = {gpu.id},
       .summary = format("{} belongs to the vendor's kernel driver, which works only through {}, and that is not {}.",
@@ -88,6 +90,8 @@ void check_runtime_present(const Snapshot& machine, Findings& findings) {
   const bool driver_is_loader = runtime_for(machine, Api::OpenCl) != nullptr && machine.install.opencl_loader.empty();
   for (const Gpu* gpu : accessible_gpus(machine)) {
     if (is_spare_igpu(machine, *gpu) || !serving_runtimes(machine, *gpu).empty()) continue;
+    const auto& closed = machine.install.closed_paths;  // A runtime that may not be read is not missing.
+    if (std::ranges::find(closed, main_api(gpu->vendor), &ClosedPath::api) != closed.end()) continue;
     if (!needs_board_library(*gpu)) {
       findings.push_back(missing_runtime(machine, *gpu));
     } else if (!driver_is_loader && !has_unregistered_driver(machine, *gpu)) {
@@ -97,8 +101,7 @@ void check_runtime_present(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kRuntimePresence(
-    {{.id = "runtime-missing",
-      .area = Area::Install,
+    {{.id = id::kRuntimeMissing,
       .title = "No compute runtime is installed",
       .meaning = "The GPU has its kernel driver, but no HIP, CUDA, Level Zero or vendor's OpenCL library serves it. "
                  "That is how a host for AMD or Intel containers should be, since each image brings its own. No kernel "
@@ -107,11 +110,8 @@ const Topic kRuntimePresence(
                 "--rocm-path.",
       .symptoms = {"libamdhip64.so: cannot open shared object", "libamdhip64.so.5: cannot open shared object",
                    "libamdhip64.so.6: cannot open shared object", "libamdhip64.so.7: cannot open shared object",
-                   "libcuda.so.1: cannot open shared object", "CL_PLATFORM_NOT_FOUND_KHR"},
-      .follows_from = {"library-unreadable"},
-      .consequence = true},
-     {.id = "board-library-missing",
-      .area = Area::Install,
+                   "libcuda.so.1: cannot open shared object", "CL_PLATFORM_NOT_FOUND_KHR"}},
+     {.id = id::kBoardLibraryMissing,
       .title = "A container lacks the library of the board's GPU",
       .meaning =
           "Mali's and Vivante's own kernel drivers are reached through /dev/mali0 and /dev/galcore, and only by "
@@ -119,8 +119,7 @@ const Topic kRuntimePresence(
       .remedy =
           "Start the container with `gpuready run`, or put the library of the board's support package into the image.",
       .symptoms = {"libmali.so: cannot open shared object", "libmali.so.1: cannot open shared object",
-                   "CL_PLATFORM_NOT_FOUND_KHR"},
-      .consequence = true}},
+                   "CL_PLATFORM_NOT_FOUND_KHR"}}},
     {check_runtime_present});
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "rules/install/serving.hpp"
 
-#include <cctype>
-
 namespace gpuready {
 
 const Runtime* runtime_for(const Snapshot& machine, Api api) {
@@ -17,25 +15,25 @@ bool would_load(const std::vector<LoadProblem>& problems) {
 bool is_vendor_icd_for(const Icd& icd, const Gpu& gpu) { return !icd.path.empty() && icd.vendor == gpu.vendor; }
 
 bool is_vulkan_driver_for(const VulkanDriver& driver, const Gpu& gpu) {
-  if (driver.vendor != gpu.vendor) return driver.vendor == "any";
-  return gpu.vendor != "nvidia" || (driver.kind == "nvk") == (gpu.driver == "nouveau");
+  if (driver.vendor != gpu.vendor) return driver.vendor == Vendor::Any;
+  return gpu.vendor != Vendor::Nvidia || (driver.kind == IcdKind::Nvk) == (gpu.driver == "nouveau");
 }
 
 std::vector<Api> serving_runtimes(const Snapshot& machine, const Gpu& gpu) {
   std::vector<Api> found;
   // WSL does not say whose GPU it offers.
-  const auto is_of = [&](std::string_view vendor) { return gpu.vendor == vendor || machine.system.wsl; };
-  if (is_of("amd") && runtime_for(machine, Api::Hip) != nullptr) found.push_back(Api::Hip);
-  if (is_of("nvidia") && runtime_for(machine, Api::Cuda) != nullptr) found.push_back(Api::Cuda);
+  const auto is_of = [&](Vendor vendor) { return gpu.vendor == vendor || machine.system.wsl; };
+  if (is_of(Vendor::Amd) && runtime_for(machine, Api::Hip) != nullptr) found.push_back(Api::Hip);
+  if (is_of(Vendor::Nvidia) && runtime_for(machine, Api::Cuda) != nullptr) found.push_back(Api::Cuda);
   const bool has_icd = std::ranges::any_of(machine.icds, [&](const Icd& icd) { return is_vendor_icd_for(icd, gpu); });
   if (has_icd || kernel_passed(machine, gpu, Api::OpenCl)) found.push_back(Api::OpenCl);
-  if (is_of("intel") && !machine.install.level_zero_drivers.empty()) found.push_back(Api::LevelZero);
+  if (is_of(Vendor::Intel) && !machine.install.level_zero_drivers.empty()) found.push_back(Api::LevelZero);
   return found;
 }
 
-std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, std::string_view vendor) {
-  std::vector<const Gpu*> gpus = machine.bound_gpus(vendor == "any" ? "" : vendor);
-  if (gpus.empty() && machine.system.wsl && vendor != "cpu") gpus = machine.bound_gpus();
+std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, Vendor vendor) {
+  std::vector<const Gpu*> gpus = machine.bound_gpus(vendor == Vendor::Any ? Vendor::None : vendor);
+  if (gpus.empty() && machine.system.wsl && vendor != Vendor::Cpu) gpus = machine.bound_gpus();
   std::erase_if(gpus, [&](const Gpu* gpu) { return machine.withheld(*gpu); });
   return gpus;
 }
@@ -79,15 +77,7 @@ Severity severity_if_last_resort(const Snapshot& machine, const Gpu& gpu) {
 
 std::string api_title(Api api) {
   static constexpr const char* kTitles[] = {"HIP", "OpenCL", "CUDA", "Vulkan", "Level Zero"};
-  return kTitles[static_cast<size_t>(api)];
-}
-
-std::string vendor_title(std::string_view vendor) {
-  if (vendor == "amd") return "AMD";
-  if (vendor == "nvidia") return "NVIDIA";
-  std::string title(vendor);
-  if (!title.empty()) title[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(title[0])));
-  return title;
+  return api == kUnknownValue<Api> ? "An unknown API" : kTitles[static_cast<size_t>(api)];
 }
 
 }  // namespace gpuready

@@ -18,8 +18,8 @@ bool is_vulkan_driver_for(const VulkanDriver& driver, const Gpu& gpu);
 
 // HIP, CUDA, the vendor's OpenCL and Level Zero, and whatever has run a kernel on it. Vulkan is left out.
 std::vector<Api> serving_runtimes(const Snapshot& machine, const Gpu& gpu);
-// The bound GPUs of this vendor, or all for "any", that the subject was given.
-std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, std::string_view vendor = "any");
+// The bound GPUs of this vendor, or all for Vendor::Any, that the subject was given.
+std::vector<const Gpu*> accessible_gpus(const Snapshot& machine, Vendor vendor = Vendor::Any);
 
 bool kernel_passed(const Snapshot& machine, const Gpu& gpu, Api api);
 // The runtime was tried, and did not run the kernel on this GPU.
@@ -36,7 +36,5 @@ Severity severity_if_last_resort(const Snapshot& machine, const Gpu& gpu);
 
 // "HIP", "OpenCL", "Level Zero".
 std::string api_title(Api api);
-// "AMD", "NVIDIA", "Intel".
-std::string vendor_title(std::string_view vendor);
 
 }  // namespace gpuready

@@ -82,7 +82,7 @@ std::vector<Fix> advice_by_test(const SmokeResult& row) {
 Fix switch_off_driver(const SmokeResult& row) {
   const std::string text = format("Switch {} off, if you do not need it.", base_name(row.registration));
   return row.registration.starts_with('/') ? disable_file_fix(text, row.registration)
-                                           : unset_fix("Stop naming the driver.", {row.registration});
+                                           : unset_fix("Stop naming the driver.", row.registration);
 }
 
 std::vector<Fix> advice_for(const Snapshot& machine, const SmokeResult& row) {
@@ -97,7 +97,7 @@ std::vector<Fix> advice_for(const Snapshot& machine, const SmokeResult& row) {
   std::vector<Fix> fixes = advice_for_cuda_start(row);
   if (row.runtime == Api::Hip && machine.subject.variable("HSA_OVERRIDE_GFX_VERSION")) {
     fixes.push_back(
-        unset_fix("Try without the override, which makes the GPU run another's code.", {"HSA_OVERRIDE_GFX_VERSION"}));
+        unset_fix("Try without the override, which makes the GPU run another's code.", "HSA_OVERRIDE_GFX_VERSION"));
   }
   fixes.push_back(read_driver_log(machine, row));
   if (row.status == SmokeStatus::TimedOut) {

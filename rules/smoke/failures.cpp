@@ -1,4 +1,4 @@
-// A test went wrong. These are symptoms: any error of an earlier area that explains one takes its place.
+// A test went wrong. These are symptoms: causes.inc names the errors that take their place.
 
 #include "base/files.hpp"
 #include "queries/visibility.hpp"
@@ -18,43 +18,43 @@ bool any_kernel_passed(const Snapshot& machine, const std::string& gpu) {
 // Vulkan and Mesa's OpenCL come with every desktop, whether or not anyone computes with them.
 bool came_with_desktop(const Snapshot& machine, const SmokeResult& row) {
   const Icd* icd = icd_of(machine, row);
-  return row.runtime == Api::Vulkan || (icd != nullptr && icd->kind == "rusticl");
+  return row.runtime == Api::Vulkan || (icd != nullptr && icd->kind == IcdKind::Rusticl);
 }
 
 Severity weigh(const Snapshot& machine, const SmokeResult& row) {
   const Icd* icd = icd_of(machine, row);
   const Gpu* gpu = machine.gpu(row.gpu);
-  if (icd != nullptr && icd->kind == "clover") return Severity::Info;  // opencl-clover says all there is to say.
+  if (icd != nullptr && icd->kind == IcdKind::Clover) return Severity::Info;  // opencl-clover says all there is to say.
   const bool no_gpu_at_stake =
-      row.device_type == "cpu" || (icd != nullptr && row.device_type.empty() && icd->vendor == "cpu");
+      row.device_type == "cpu" || (icd != nullptr && row.device_type.empty() && icd->vendor == Vendor::Cpu);
   const bool spare = came_with_desktop(machine, row) && any_kernel_passed(machine, row.gpu);
   return no_gpu_at_stake || spare || (gpu != nullptr && is_spare_igpu(machine, *gpu)) ? Severity::Warning
                                                                                       : Severity::Error;
 }
 
 // A hang, a wrong answer or full memory is the GPU's, whichever runtimes meet it, so its summary names none.
-std::pair<const char*, std::string> name_failure(const SmokeResult& row) {
+std::pair<FindingId, std::string> name_failure(const SmokeResult& row) {
   const std::string device = row.device_type == "cpu" ? "the CPU device" : "the GPU";
   const std::string what = row.test == kVectorSquare ? "a small kernel" : format("the {} test", row.test);
   if (row.status == SmokeStatus::TimedOut && row.stage <= Stage::Context) {
-    return {"smoke-hang", format("The driver hangs before it can run {}.", what)};
+    return {id::kSmokeHang, format("The driver hangs before it can run {}.", what)};
   }
-  if (row.status == SmokeStatus::TimedOut) return {"smoke-hang", format("On {}, {} never finished.", device, what)};
+  if (row.status == SmokeStatus::TimedOut) return {id::kSmokeHang, format("On {}, {} never finished.", device, what)};
   if (row.status == SmokeStatus::Crashed) {
-    return {"smoke-crash", format("{} crashed while it ran {}.", runtime_title(row), what)};
+    return {id::kSmokeCrash, format("{} crashed while it ran {}.", runtime_title(row), what)};
   }
   if (row.cause == SmokeCause::WrongResult) {
-    return {"smoke-wrong-result", format("On {}, {} gave a wrong answer, with no error.", device, what)};
+    return {id::kSmokeWrongResult, format("On {}, {} gave a wrong answer, with no error.", device, what)};
   }
   if (row.cause == SmokeCause::OutOfMemory) {
-    return {"out-of-memory", format("Too little memory is free to run {} on {}.", what, device)};
+    return {id::kOutOfMemory, format("Too little memory is free to run {} on {}.", what, device)};
   }
-  if (row.stage == Stage::Load) return {"smoke-failed", format("{} cannot be loaded.", base_name(row.library))};
-  return {"smoke-failed",
+  if (row.stage == Stage::Load) return {id::kSmokeFailed, format("{} cannot be loaded.", base_name(row.library))};
+  return {id::kSmokeFailed,
           format("{} could not run {}{}{}.", runtime_title(row), what, row.error.empty() ? "" : ": ", row.error)};
 }
 
-void report_failure(const Snapshot& machine, const SmokeResult& row, const char* id, const std::string& summary,
+void report_failure(const Snapshot& machine, const SmokeResult& row, const FindingId& id, const std::string& summary,
                     Findings& findings) {
   Finding symptom = finding_of(row, id, weigh(machine, row), summary);
   symptom.fix = advice_for(machine, row);
@@ -65,7 +65,7 @@ void report_failure(const Snapshot& machine, const SmokeResult& row, const char*
 bool is_idle_driver(const Snapshot& machine, const SmokeResult& row) {
   const Icd* icd = icd_of(machine, row);
   if (icd == nullptr || row.status != SmokeStatus::Failed || !row.device_type.empty()) return false;
-  return icd->vendor != "cpu" && accessible_gpus(machine, icd->vendor).empty();
+  return icd->vendor != Vendor::Cpu && accessible_gpus(machine, icd->vendor).empty();
 }
 
 void check_failed_tests(const Snapshot& machine, Findings& findings) {
@@ -108,7 +108,7 @@ void check_unlisted_gpus(const Snapshot& machine, Findings& findings) {
     const Strings unserved = icd == nullptr ? Strings{} : gpus_left_unserved_by(machine, *icd);
     const bool own_runtime = row.runtime == Api::Hip || row.runtime == Api::Cuda;
     if (own_runtime ? !misses_gpu(machine, row) : unserved.empty()) continue;
-    report_failure(machine, row, "smoke-failed", format("{} does not find the GPU.", runtime_title(row)), findings);
+    report_failure(machine, row, id::kSmokeFailed, format("{} does not find the GPU.", runtime_title(row)), findings);
     append(findings.back().gpus, unserved);
   }
 }
@@ -117,7 +117,7 @@ void check_unlisted_gpus(const Snapshot& machine, Findings& findings) {
 void check_idle_refusals(const Snapshot& machine, Findings& findings) {
   for (const SmokeResult& row : machine.smoke) {
     if (!refused_while_idle(machine, row)) continue;
-    Finding finding = finding_of(row, "gpu-refuses-work", Severity::Warning,
+    Finding finding = finding_of(row, id::kGpuRefusesWork, Severity::Warning,
                                  "The GPU says that it is busy, but no process is on it.");
     finding.evidence.push_back(format("the driver counts 0 processes on {}", row.gpu));
     finding.fix = advice_for(machine, row);
@@ -127,8 +127,7 @@ void check_idle_refusals(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kSmokeFailures{
-    {{.id = "smoke-failed",
-      .area = Area::Smoke,
+    {{.id = id::kSmokeFailed,
       .title = "A runtime refused to run the kernel",
       .meaning = "A call to the runtime failed, or the runtime did not list a GPU that no variable hides, and no other "
                  "finding explains it. The evidence has the stage, the call, and the error by name and number. It is a "
@@ -136,53 +135,38 @@ const Topic kSmokeFailures{
                  "a GPU that another runtime serves.",
       .remedy = "Read the kernel's log, and run the test alone with the runtime's own log on.",
       .symptoms = {"hipErrorInvalidDevice", "hipErrorLaunchFailure", "CUDA_ERROR_UNKNOWN", "CUDA_ERROR_LAUNCH_FAILED",
-                   "VK_ERROR_DEVICE_LOST", "ZE_RESULT_ERROR_DEVICE_LOST"},
-      .follows_from = {"library-unreadable"},
-      .consequence = true},
-     {.id = "smoke-wrong-result",
-      .area = Area::Smoke,
+                   "VK_ERROR_DEVICE_LOST", "ZE_RESULT_ERROR_DEVICE_LOST"}},
+     {.id = id::kSmokeWrongResult,
       .title = "The GPU gave a wrong answer",
       .meaning = "Every call succeeded, but what came back differs from what the CPU computed. Real work on this GPU "
                  "is corrupted in the same silence. Code for another target, an overclock and bad memory all do this.",
       .remedy = "Drop any HSA_OVERRIDE_GFX_VERSION and any overclock. Then run `gpuready smoke --test memory`.",
-      .symptoms = {"wrong result", "garbage output", "gibberish"},
-      // Most faults stop a kernel. Only these let one run and spoil its answer.
-      .follows_from = {"gfx-override-wrong", "ecc-uncorrectable", "firmware-known-bad", "kernel-known-bad", "gpu-hang",
-                       "gpu-lost", "gpu-reset-failed", "gpu-overheating", "iommu-fault", "rocm-mixed-install"}},
-     {.id = "smoke-hang",
-      .area = Area::Smoke,
+      .symptoms = {"wrong result", "garbage output", "gibberish"}},
+     {.id = id::kSmokeHang,
       .title = "The kernel never finished",
       .meaning = "One stage of a test outlasted --timeout, so its worker was ended. At the stage synchronize the GPU "
                  "took the kernel and did not finish it. At an earlier stage the driver itself is stuck.",
       .remedy = "Read the kernel's log for a timeout or a reset. If no other job holds the GPU, reboot.",
-      .symptoms = {"hipErrorLaunchTimeOut", "CUDA_ERROR_LAUNCH_TIMEOUT", "GPU Hang"},
-      .consequence = true},
-     {.id = "smoke-crash",
-      .area = Area::Smoke,
+      .symptoms = {"hipErrorLaunchTimeOut", "CUDA_ERROR_LAUNCH_TIMEOUT", "GPU Hang"}},
+     {.id = id::kSmokeCrash,
       .title = "The runtime crashed",
       .meaning = "A worker died of a signal, or the runtime ended it, during a test. The evidence has the stage and "
                  "the last lines that the runtime printed. The same would happen to any program.",
       .remedy = "Drop any HSA_OVERRIDE_GFX_VERSION, and use a runtime whose libraries all come from one release.",
-      .symptoms = {"Segmentation fault", "SIGSEGV", "Memory access fault by GPU"},
-      .consequence = true},
-     {.id = "out-of-memory",
-      .area = Area::Smoke,
+      .symptoms = {"Segmentation fault", "SIGSEGV", "Memory access fault by GPU"}},
+     {.id = id::kOutOfMemory,
       .title = "The GPU's memory is full",
       .meaning = "The runtime could not find the few megabytes that the test needs. Other programs hold the memory. A "
                  "full GPU is not a broken one, so this drains no node.",
       .remedy = "End the programs that hold the memory, or wait for them.",
       .symptoms = {"out of memory", "hipErrorOutOfMemory", "CUDA_ERROR_OUT_OF_MEMORY",
-                   "CL_MEM_OBJECT_ALLOCATION_FAILURE", "OUT_OF_DEVICE_MEMORY"},
-      .consequence = true,
-      .stops_compute = false},
-     {.id = "gpu-refuses-work",
-      .area = Area::Smoke,
+                   "CL_MEM_OBJECT_ALLOCATION_FAILURE", "OUT_OF_DEVICE_MEMORY"}},
+     {.id = id::kGpuRefusesWork,
       .title = "An idle GPU says that it is busy",
       .meaning = "The runtime was refused a context as if another process held the GPU, and the driver counts none. A "
                  "GPU that needs a reset does this. It is only a warning, since a container may not see every process.",
       .remedy = "Look for the process on the host. If there is none, reset the GPU or reboot.",
-      .symptoms = {"busy or unavailable", "CUDA_ERROR_DEVICE_UNAVAILABLE"},
-      .consequence = true}},
+      .symptoms = {"busy or unavailable", "CUDA_ERROR_DEVICE_UNAVAILABLE"}}},
     {check_failed_tests, check_unlisted_gpus, check_idle_refusals}};
 
 }  // namespace

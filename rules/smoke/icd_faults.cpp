@@ -9,7 +9,7 @@ namespace gpuready {
 namespace {
 
 bool serves_gpu_here(const Snapshot& machine, const SmokeResult& row) {
-  const auto is_vendor_here = [&](const std::string& vendor) {
+  const auto is_vendor_here = [&](Vendor vendor) {
     return std::ranges::find(machine.gpus, vendor, &Gpu::vendor) != machine.gpus.end();
   };
   if (const Icd* icd = icd_of(machine, row)) return is_vendor_here(icd->vendor);
@@ -22,7 +22,7 @@ void check_dying_drivers(const Snapshot& machine, Findings& findings) {
     if (!driver_died(machine, row)) continue;
     const bool crashes = row.status == SmokeStatus::Crashed;
     Finding finding =
-        finding_of(row, crashes ? "icd-crashes" : "icd-hangs", Severity::Error,
+        finding_of(row, crashes ? id::kIcdCrashes : id::kIcdHangs, Severity::Error,
                    format("The {0} driver of {1} {2} when it is {3}, and every {0} program with it.",
                           api_title(row.runtime), base_name(row.registration), crashes ? "crashes" : "hangs",
                           row.stage == Stage::Load ? "loaded" : "asked for its devices"));
@@ -40,7 +40,7 @@ void check_dying_drivers(const Snapshot& machine, Findings& findings) {
 // Of two drivers that clash, the one that does least for this machine's GPUs goes.
 int worth_of(const Snapshot& machine, const SmokeResult& row) {
   const Icd* icd = icd_of(machine, row);
-  if (icd != nullptr && icd->kind == "clover") return 0;
+  if (icd != nullptr && icd->kind == IcdKind::Clover) return 0;
   if (serves_gpu_here(machine, row)) return 3;
   return lists_gpu(machine, row.registration).value_or(false) ? 2 : 1;
 }
@@ -52,7 +52,7 @@ void check_conflict(const Snapshot& machine, Findings& findings) {
     if (row.test == kAllIcds && row.shows_conflict()) failed.push_back(&row);
   }
   if (failed.empty()) return;
-  Finding finding = finding_of(*failed[0], "icd-conflict", Severity::Error,
+  Finding finding = finding_of(*failed[0], id::kIcdConflict, Severity::Error,
                                "Each OpenCL driver works alone, but together, as programs get them, they fail.");
   std::vector<const SmokeResult*> pair(failed.begin() + 1, failed.end());
   if (pair.size() == 2) {
@@ -74,33 +74,25 @@ void check_conflict(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kIcdFaults{
-    {{.id = "icd-crashes",
-      .area = Area::Icd,
+    {{.id = id::kIcdCrashes,
       .title = "A registered driver crashes",
       .meaning = "Loaded alone in a worker, this OpenCL or Vulkan driver crashed or ended the process before it had "
                  "listed its devices. A loader opens every registered driver, so all programs of that API die too.",
       .remedy = "Rename its file so that the loader skips it, or reinstall the driver.",
-      .symptoms = {"Segmentation fault", "SIGSEGV", "clGetPlatformIDs"},
-      .follows_from = {"gfx-override-invalid", "rocm-mixed-install"},
-      .of_one_driver = true},
-     {.id = "icd-hangs",
-      .area = Area::Icd,
+      .symptoms = {"Segmentation fault", "SIGSEGV", "clGetPlatformIDs"}},
+     {.id = id::kIcdHangs,
       .title = "A registered driver hangs",
       .meaning = "Loaded alone in a worker, this OpenCL or Vulkan driver did not list its devices within --timeout. A "
                  "loader asks every registered driver, so all programs of that API hang at their first call.",
       .remedy = "Rename its file so that the loader skips it, or reinstall the driver.",
-      .symptoms = {"clGetPlatformIDs", "clinfo hangs"},
-      .follows_from = {"gpu-hang", "gpu-reset-failed", "gpu-lost"},
-      .of_one_driver = true},
-     {.id = "icd-conflict",
-      .area = Area::Icd,
+      .symptoms = {"clGetPlatformIDs", "clinfo hangs"}},
+     {.id = id::kIcdConflict,
       .title = "OpenCL drivers break one another",
       .meaning = "Each driver lists its devices alone, but in one process they crash, hang or lose their devices. The "
                  "usual cause is that two bring different copies of LLVM. Pairs are tried, to name the two.",
       .remedy = "Switch off the one that you need less, or name a single driver in OCL_ICD_VENDORS.",
       .symptoms = {"registered more than once", "inconsistency in registered CommandLine options", "Segmentation fault",
-                   "SIGSEGV"},
-      .of_one_driver = true}},
+                   "SIGSEGV"}}},
     {check_dying_drivers, check_conflict}};
 
 }  // namespace

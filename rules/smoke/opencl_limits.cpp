@@ -10,7 +10,7 @@ void check_opencl_features(const Snapshot& machine, Findings& findings) {
   for (const SmokeResult& row : machine.smoke) {
     const bool halves = row.test == "fp16";
     if (row.cause != SmokeCause::Unsupported || (!halves && row.test != "images")) continue;
-    findings.push_back(finding_of(row, "opencl-feature-missing", Severity::Info,
+    findings.push_back(finding_of(row, id::kOpenclFeatureMissing, Severity::Info,
                                   format("{} has no {}, so kernels that use {} do not build.", runtime_title(row),
                                          halves ? "cl_khr_fp16" : "image support", halves ? "half" : "images")));
     findings.back().fix = {{halves ? "Have the program compute in float: in TensorFlow Lite, allow no precision loss."
@@ -21,7 +21,7 @@ void check_opencl_features(const Snapshot& machine, Findings& findings) {
 void check_opencl_quirks(const Snapshot& machine, Findings& findings) {
   for (const SmokeResult& row : machine.smoke) {
     if (!shows_quirk(row)) continue;
-    findings.push_back(finding_of(row, "opencl-compiler-quirk", Severity::Warning,
+    findings.push_back(finding_of(row, id::kOpenclCompilerQuirk, Severity::Warning,
                                   format("The compiler of {} rejects a program-scope `const sampler_t`, which OpenCL "
                                          "allows and many programs use.",
                                          runtime_title(row))));
@@ -31,15 +31,13 @@ void check_opencl_quirks(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kOpenClLimits{
-    {{.id = "opencl-feature-missing",
-      .area = Area::Icd,
+    {{.id = id::kOpenclFeatureMissing,
       .title = "An OpenCL device lacks an optional feature",
       .meaning = "`gpuready smoke --deep` found no cl_khr_fp16, or no image support. Both are optional, so this is "
                  "information, but inference libraries often assume them.",
       .remedy = "Have the program use float and buffers, or use another driver.",
       .symptoms = {"cl_khr_fp16", "declaring variable of type 'half' is not allowed", "CL_IMAGE_FORMAT_NOT_SUPPORTED"}},
-     {.id = "opencl-compiler-quirk",
-      .area = Area::Icd,
+     {.id = id::kOpenclCompilerQuirk,
       .title = "An OpenCL compiler rejects valid code",
       .meaning =
           "`gpuready smoke --deep` built one kernel twice. It failed with a program-scope `const sampler_t`, and "

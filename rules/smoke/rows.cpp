@@ -1,6 +1,7 @@
 #include "rules/smoke/rows.hpp"
 
 #include "base/format.hpp"
+#include "knowledge/vendors.hpp"
 #include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 
@@ -18,7 +19,7 @@ bool driver_died(const Snapshot& machine, const SmokeResult& row) {
     return false;
   const Icd* icd = icd_of(machine, row);
   const auto hangs_alike = [&](const SmokeResult& other) {
-    const bool may_share_gpu = icd == nullptr || icd->vendor == "any" || main_api(icd->vendor) == other.runtime;
+    const bool may_share_gpu = icd == nullptr || icd->vendor == Vendor::Any || main_api(icd->vendor) == other.runtime;
     return other.registration.empty() && other.test == kVectorSquare && other.died_listing() &&
            other.status == SmokeStatus::TimedOut && may_share_gpu;
   };
@@ -51,8 +52,8 @@ Strings evidence_of(const SmokeResult& row) {
   return evidence;
 }
 
-Finding finding_of(const SmokeResult& row, std::string id, Severity severity, std::string summary) {
-  return {.id = std::move(id),
+Finding finding_of(const SmokeResult& row, const FindingId& id, Severity severity, std::string summary) {
+  return {.id = id,
           .severity = severity,
           .gpus = row.gpu.empty() ? Strings{} : Strings{row.gpu},
           .summary = std::move(summary),

@@ -25,9 +25,9 @@ std::string device_title(const SmokeResult& row);
 // How the test ended, which library ran it, and what that printed.
 Strings evidence_of(const SmokeResult& row);
 // A finding with the row's GPU, runtime and evidence.
-Finding finding_of(const SmokeResult& row, std::string id, Severity severity, std::string summary);
+Finding finding_of(const SmokeResult& row, const FindingId& id, Severity severity, std::string summary);
 
-// It was told that the GPU is busy, and the driver counts no process there.
+// The worker was told that the GPU is busy, and the driver counts no process there.
 bool refused_while_idle(const Snapshot& machine, const SmokeResult& row);
 
 }  // namespace gpuready

@@ -41,7 +41,7 @@ double link_gigabytes_a_second(const PcieLink& link) {
 }
 
 Finding slow_gpu(const Gpu& gpu, std::string summary, std::string evidence, std::string advice) {
-  return {.id = "gpu-slow",
+  return {.id = id::kGpuSlow,
           .severity = Severity::Warning,
           .gpus = {gpu.id},
           .summary = std::move(summary),
@@ -83,14 +83,12 @@ void check_against_link(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kSpeed{
-    {{.id = "gpu-slow",
-      .area = Area::Health,
+    {{.id = id::kGpuSlow,
       .title = "A GPU is much slower than it should be",
       .meaning = "`gpuready smoke --deep` measured less than 70% of the memory bandwidth of an identical GPU in this "
                  "machine, or uploads at less than a quarter of what the PCIe link carries. A GPU that a job holds is "
                  "not judged. One slow GPU sets the pace of a whole training job.",
-      .remedy = "Check its cooling, power limit and clocks, and the slot or riser that it is in.",
-      .follows_from = {"gpu-overheating", "pcie-link-degraded"}}},
+      .remedy = "Check its cooling, power limit and clocks, and the slot or riser that it is in."}},
     {check_against_twins, check_against_link}};
 
 }  // namespace

@@ -1,19 +1,21 @@
 #include "rules/state/state.hpp"
 
+#include "queries/log_events.hpp"
 #include "rules/health/evidence.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
 namespace {
 
-bool is_dealt_with(const LogEvent& event, const HealthState& state) {
+bool is_dealt_with(const LogLine& line, const HealthState& state) {
   static constexpr EventKind kLasting[] = {EventKind::ResetFailed, EventKind::Lost, EventKind::EccUncorrectable,
                                            EventKind::Overheated, EventKind::InterconnectFault};
-  const auto memory = state.cards.find(event.card);
-  if (memory == state.cards.end()) return false;
+  const auto memory = state.cards.find(line.card);
+  const auto meaning = memory == state.cards.end() ? std::nullopt : meaning_of(line);
+  if (!meaning) return false;
   const CardMemory& card = memory->second;
-  if (is_soft_event(event)) return event.sequence <= std::max(card.cleared_through, card.passed_after);
-  return has(kLasting, event.kind) && event.sequence <= card.cleared_through;
+  if (is_soft_event(*meaning)) return line.sequence <= std::max(card.cleared_through, card.passed_after);
+  return has(kLasting, meaning->kind) && line.sequence <= card.cleared_through;
 }
 
 void subtract_cleared(const CardMemory& memory, CardHealth& card) {
@@ -39,7 +41,7 @@ void add_if_new(Finding finding, Findings& findings) {
 
 Finding vanished_gpu(const std::string& card, const CardMemory& memory) {
   return {
-      .id = "gpu-lost",
+      .id = id::kGpuLost,
       .gpus = {card},
       .summary = format("GPU {} has vanished since this machine started.", card),
       .evidence = {format("the service saw {} at {}, and the kernel no longer lists it",
@@ -51,7 +53,7 @@ Finding vanished_gpu(const std::string& card, const CardMemory& memory) {
 
 Snapshot without_cleared(Snapshot machine) {
   const HealthState& state = machine.state;
-  std::erase_if(machine.kernel_log.events, [&](const LogEvent& event) { return is_dealt_with(event, state); });
+  std::erase_if(machine.kernel_log.events, [&](const LogLine& line) { return is_dealt_with(line, state); });
   for (auto* source : {&machine.health.sysfs, &machine.health.nvml}) {
     if (!*source) continue;
     for (CardHealth& card : **source) {
@@ -83,16 +85,13 @@ void add_remembered(const Snapshot& machine, Findings& findings) {
 
 }  // namespace
 
-bool is_soft_event(const LogEvent& event) {
+bool is_soft_event(const LogMeaning& event) {
   return event.kind == EventKind::Hang || event.kind == EventKind::ResetBegun;
 }
 
-bool is_kernels_fault(const Finding& finding) {
-  const Page* page = find_page(finding.id);
-  return page != nullptr && page->area == Area::Smoke;
-}
+bool is_kernels_fault(const Finding& finding) { return traits_of(finding.id).area == Area::Smoke; }
 
-bool is_soft_fault(const Finding& finding) { return finding.id == "gpu-hang" || is_kernels_fault(finding); }
+bool is_soft_fault(const Finding& finding) { return traits_of(finding.id).lasts == Lasts::UntilKernelPasses; }
 
 bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
   if (!is_soft_fault(fault.finding)) return false;
@@ -101,11 +100,11 @@ bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
   const bool passed = std::ranges::any_of(
       machine.smoke, [&](const SmokeResult& row) { return row.proves_gpu() && (card.empty() || has(gpus, row.gpu)); });
   // A reset that outlasts the hang in the log came after it. While both are there, the rules judge them.
-  const bool was_reset = std::ranges::any_of(machine.kernel_log.events, [&](const LogEvent& event) {
+  const bool was_reset = std::ranges::any_of(log_events(machine.kernel_log), [&](const LogEvent& event) {
     const bool may_be_it = event.card == card || (event.card.empty() && event.kind == EventKind::ResetSucceeded);
     return may_be_it && (event.kind == EventKind::ResetSucceeded || event.kind == EventKind::Started);
   });
-  return passed || (was_reset && fault.finding.id == "gpu-hang");
+  return passed || (was_reset && fault.finding.id == id::kGpuHang);
 }
 
 Findings apply_rules_with_state(const Snapshot& machine) {

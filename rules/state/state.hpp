@@ -3,6 +3,7 @@
 // How what is remembered bears on a judgement. The rules themselves know nothing of it.
 
 #include "model/snapshot.hpp"
+#include "queries/log_events.hpp"
 
 namespace gpuready {
 
@@ -11,7 +12,7 @@ inline constexpr const char* kUncorrectableCounter = "ecc_uncorrectable";
 inline constexpr const char* kFailedRepairCounter = "repair_failed";
 
 // A hang, or a reset that has only begun: a kernel that passes afterwards ends it.
-bool is_soft_event(const LogEvent& event);
+bool is_soft_event(const LogMeaning& event);
 
 // Whether the machine shows the proof that ends this soft fault: a kernel that passed or, for a hang, a reset.
 bool is_disproved(const Snapshot& machine, const RememberedFault& fault);

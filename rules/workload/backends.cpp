@@ -1,5 +1,6 @@
 // Is the build made for this kind of GPU at all?
 
+#include "knowledge/vendors.hpp"
 #include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/workload/builds.hpp"
@@ -7,9 +8,10 @@
 namespace gpuready {
 namespace {
 
-bool has_gpu_of(const std::vector<const Gpu*>& gpus, std::string_view vendor) {
+bool has_gpu_of(const std::vector<const Gpu*>& gpus, Vendor vendor) {
   // WSL may not say whose GPU it offers.
-  return std::ranges::any_of(gpus, [&](const Gpu* gpu) { return gpu->vendor == vendor || gpu->vendor == "unknown"; });
+  return std::ranges::any_of(gpus,
+                             [&](const Gpu* gpu) { return gpu->vendor == vendor || gpu->vendor == Vendor::Unknown; });
 }
 
 std::string gpus_title(const std::vector<const Gpu*>& gpus) {
@@ -18,20 +20,20 @@ std::string gpus_title(const std::vector<const Gpu*>& gpus) {
   return format("{} {}", listed(vendors), count_cards(gpus) == 1 ? "GPU" : "GPUs");
 }
 
-// The vendors that the build's libraries can use; "any" for OpenCL and Vulkan.
-Strings vendors_of_libraries(const Build& build) {
-  Strings vendors;
+// The vendors that the build's libraries can use; Any for OpenCL and Vulkan.
+std::vector<Vendor> vendors_of_libraries(const Build& build) {
+  std::vector<Vendor> vendors;
   for (const GpuBinary& binary : build.binaries) {
     for (const std::string& target : binary.targets) add_once(vendors, vendor_of_target(target));
-    if (!binary.kernel_packs.empty()) add_once(vendors, "amd");
+    if (!binary.kernel_packs.empty()) add_once(vendors, Vendor::Amd);
     for (const Api api : binary.runtimes) {
-      add_once(vendors, api == Api::Hip         ? "amd"
-                        : api == Api::Cuda      ? "nvidia"
-                        : api == Api::LevelZero ? "intel"
-                                                : "any");
+      add_once(vendors, api == Api::Hip         ? Vendor::Amd
+                        : api == Api::Cuda      ? Vendor::Nvidia
+                        : api == Api::LevelZero ? Vendor::Intel
+                                                : Vendor::Any);
     }
   }
-  if (!build.blas.empty()) add_once(vendors, "amd");
+  if (!build.blas.empty()) add_once(vendors, Vendor::Amd);
   return vendors;
 }
 
@@ -67,7 +69,8 @@ Severity severity_of_misfit(const Build& build, const Framework& framework, cons
     return has_gpu_code || !only_framework ? Severity::Warning : Severity::Error;
   }
   // pip's default PyTorch is built for CUDA, and is used on the CPU of many a laptop.
-  const bool bought_to_compute = has_gpu_of(gpus, "amd") || has_gpu_of(gpus, "nvidia") || !gpus.front()->integrated;
+  const bool bought_to_compute =
+      has_gpu_of(gpus, Vendor::Amd) || has_gpu_of(gpus, Vendor::Nvidia) || !gpus.front()->integrated;
   if (build.noticed && !bought_to_compute) return Severity::Info;
   return another_fits ? Severity::Warning : stopping_severity(build);
 }
@@ -76,7 +79,7 @@ void check_framework(const Snapshot& machine, const Build& build, const Framewor
                      const std::vector<const Gpu*>& gpus, Findings& findings) {
   if (framework.backend.empty() || has_gpu_of(gpus, vendor_of_framework(framework))) return;
   if (build.noticed && some_framework_fits(build, gpus)) return;
-  Finding finding{.id = framework.backend == "cpu" ? "build-cpu-only" : "build-wrong-vendor",
+  Finding finding{.id = framework.backend == "cpu" ? id::kBuildCpuOnly : id::kBuildWrongVendor,
                   .severity = severity_of_misfit(build, framework, gpus),
                   .gpus = ids_of(gpus),
                   .summary = format("{} is built for {}, so it cannot use this machine's {}.",
@@ -89,7 +92,7 @@ void check_framework(const Snapshot& machine, const Build& build, const Framewor
 
 Finding without_gpu_code(const Build& build, const std::vector<const Gpu*>& gpus) {
   const bool certain = !build.open_ended && build.unread.empty();
-  return {.id = "build-cpu-only",
+  return {.id = id::kBuildCpuOnly,
           .severity = certain ? Severity::Error : Severity::Warning,
           .gpus = ids_of(gpus),
           .summary = format("{} has no GPU code and calls no GPU runtime{}.", build_title(build),
@@ -100,17 +103,17 @@ Finding without_gpu_code(const Build& build, const std::vector<const Gpu*>& gpus
 
 void check_libraries(const Snapshot& machine, const Build& build, const std::vector<const Gpu*>& gpus,
                      Findings& findings) {
-  const Strings vendors = vendors_of_libraries(build);
+  const std::vector<Vendor> vendors = vendors_of_libraries(build);
   if (vendors.empty()) return findings.push_back(without_gpu_code(build, gpus));
-  const auto is_here = [&](const std::string& vendor) { return vendor == "any" || has_gpu_of(gpus, vendor); };
+  const auto is_here = [&](Vendor vendor) { return vendor == Vendor::Any || has_gpu_of(gpus, vendor); };
   if (std::ranges::any_of(vendors, is_here)) return;
   const bool fits_integrated = std::ranges::any_of(accessible_gpus(machine), [&](const Gpu* gpu) {
     const Strings targets = targets_of(binaries_for(build, gpu->vendor));
     return !targets.empty() && choose_code(targets, processor_of(machine, *gpu)).fit != CodeFit::None;
   });
   Strings titles;
-  for (const std::string& vendor : vendors) titles.push_back(vendor_title(vendor));
-  findings.push_back({.id = "build-wrong-vendor",
+  for (const Vendor vendor : vendors) titles.push_back(vendor_title(vendor));
+  findings.push_back({.id = id::kBuildWrongVendor,
                       .severity = fits_integrated ? Severity::Warning : Severity::Error,
                       .gpus = ids_of(gpus),
                       .summary = format("{} is built for {} GPUs, so it cannot use this machine's {}.",
@@ -134,12 +137,12 @@ void check_wsl_runtime(const Snapshot& machine, Findings& findings) {
   if (!machine.system.wsl || machine.kfd.present) return;
   for (const Build& build : machine.workload.builds) {
     for (const Framework& framework : build.frameworks) {
-      if (framework.hsa_runtime.empty() || !has_gpu_of(intended_gpus(machine), "amd")) continue;
+      if (framework.hsa_runtime.empty() || !has_gpu_of(intended_gpus(machine), Vendor::Amd)) continue;
       const bool installed = build.kind != BuildKind::Wheel && build.kind != BuildKind::Archive;
       Fix fix{"Install AMD's ROCm for WSL, and put a link to its runtime in place of the package's copy."};
       if (installed)
         fix.command = {"ln", "-sf", "--backup=simple", "/opt/rocm/lib/libhsa-runtime64.so.1", framework.hsa_runtime};
-      findings.push_back({.id = "wsl-bundled-runtime",
+      findings.push_back({.id = id::kWslBundledRuntime,
                           .gpus = ids_of(intended_gpus(machine)),
                           .summary = format("{} brings its own HSA runtime, which finds no GPU under WSL.",
                                             framework_title(framework)),
@@ -151,8 +154,7 @@ void check_wsl_runtime(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kBuildBackends{
-    {{.id = "build-wrong-vendor",
-      .area = Area::Workload,
+    {{.id = id::kBuildWrongVendor,
       .title = "The software is built for another vendor's GPUs",
       .meaning = "A build holds code for one vendor. The usual package indexes give CUDA builds, which install without "
                  "a word on a machine with a Radeon, and installing a plugin can swap a ROCm PyTorch for one. It is an "
@@ -160,26 +162,21 @@ const Topic kBuildBackends{
       .remedy = "Install the build for this vendor. The finding gives the command where a package is known.",
       .symptoms = {"Found no NVIDIA driver on your system", "Could not find cuda drivers on your machine",
                    "libcuda.so.1: cannot open shared object file", "failed call to cuInit",
-                   "no CUDA-capable device is detected", "CUDA driver version is insufficient"},
-      .stops_compute = false},
-     {.id = "build-cpu-only",
-      .area = Area::Workload,
+                   "no CUDA-capable device is detected", "CUDA driver version is insufficient"}},
+     {.id = id::kBuildCpuOnly,
       .title = "The software is built without GPU support",
       .meaning =
           "A framework says that it is a CPU build, or a program has no GPU code and names no GPU runtime. It is "
           "a warning where a plugin or another package could bring the GPU code, and information for the doctor.",
       .remedy = "Install or compile a build with a back end for this GPU.",
       .symptoms = {"Torch not compiled with CUDA enabled", "not compiled with GPU offload support",
-                   "compiled without GPU support", "jaxlib is not installed"},
-      .stops_compute = false},
-     {.id = "wsl-bundled-runtime",
-      .area = Area::Workload,
+                   "compiled without GPU support", "jaxlib is not installed"}},
+     {.id = id::kWslBundledRuntime,
       .title = "A Python package's own HSA runtime does not work under WSL",
       .meaning = "ROCm wheels carry a libhsa-runtime64 that needs /dev/kfd. WSL has none: only the runtime of AMD's "
                  "ROCm for WSL reaches the GPU, through /dev/dxg.",
       .remedy = "Replace the package's copy with a link to the one in /opt/rocm/lib. Do so again after each upgrade.",
-      .symptoms = {"hipErrorNoDevice", "No HIP GPUs are available"},
-      .stops_compute = false}},
+      .symptoms = {"hipErrorNoDevice", "No HIP GPUs are available"}}},
     {check_backends, check_wsl_runtime}};
 
 }  // namespace

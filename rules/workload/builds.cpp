@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/version.hpp"
+#include "knowledge/vendors.hpp"
 #include "queries/visibility.hpp"
 #include "rules/install/serving.hpp"
 
@@ -23,9 +24,10 @@ std::vector<const Gpu*> intended_gpus(const Snapshot& machine) {
 
 Severity stopping_severity(const Build& build) { return build.noticed ? Severity::Warning : Severity::Error; }
 
-std::string vendor_of_framework(const Framework& framework) {
-  static const StringMap kVendors = {{"cuda", "nvidia"}, {"rocm", "amd"}, {"xpu", "intel"}};
-  return lookup(kVendors, framework.backend);
+Vendor vendor_of_framework(const Framework& framework) {
+  if (framework.backend == "cuda") return Vendor::Nvidia;
+  if (framework.backend == "rocm") return Vendor::Amd;
+  return framework.backend == "xpu" ? Vendor::Intel : Vendor::None;
 }
 
 const Framework* framework_holding(const Build& build, const std::string& path) {

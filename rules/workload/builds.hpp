@@ -13,8 +13,8 @@ std::vector<const Gpu*> intended_gpus(const Snapshot& machine);
 // What is an error in a build that was asked about is a warning in one that the doctor only came across.
 Severity stopping_severity(const Build& build);
 
-// The vendor whose GPUs it uses; empty for the CPU and the unknown.
-std::string vendor_of_framework(const Framework& framework);
+// The vendor whose GPUs it uses; None for the CPU and the unknown.
+Vendor vendor_of_framework(const Framework& framework);
 // The framework whose package holds this file or folder, or null.
 const Framework* framework_holding(const Build& build, const std::string& path);
 // "The image rocm/pytorch", "libggml-hip.so".
@@ -22,7 +22,7 @@ std::string build_title(const Build& build);
 
 // How to get a build of this framework that serves this GPU.
 Fix framework_fix(const Snapshot& machine, const Build& build, const Framework& framework, const Gpu& gpu);
-// The same for any other software.
+// How to rebuild software that is no known framework.
 Fix rebuild_fix(const Build& build, const Gpu& gpu);
 
 // The driver branch that CUDA programs get, such as 550; 0 if unknown.

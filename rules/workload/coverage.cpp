@@ -1,7 +1,8 @@
 #include "rules/workload/coverage.hpp"
 
 #include "base/files.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "queries/gfx_override.hpp"
 #include "queries/visibility.hpp"
 #include "rules/environment/variables.hpp"
 
@@ -56,7 +57,7 @@ bool Coverage::works_as(const Processor& processor) const {
 Processor Coverage::renamed(const std::string& name) const { return {name, actual.xnack, actual.sram_ecc}; }
 
 std::string Coverage::safe_sibling() const {
-  if (gpu.vendor != "amd" || works_as(renamed(gpu.target))) return "";
+  if (gpu.vendor != Vendor::Amd || works_as(renamed(gpu.target))) return "";
   for (const std::string& other : gfx_override_candidates(gpu.target)) {
     if (judge_gfx_override(gpu.target, other) == OverrideFit::Safe && works_as(renamed(other))) return other;
   }
@@ -73,7 +74,7 @@ Fix Coverage::variable_fix(const std::string& text, const std::string& name,
 
 // The general variable applies to every AMD GPU, so it is used only where it harms none.
 Fix Coverage::override_fix(const std::string& sibling) const {
-  const bool suits_all = std::ranges::all_of(unmasked_order(machine, "amd"), [&](const Gpu* other) {
+  const bool suits_all = std::ranges::all_of(unmasked_order(machine, Vendor::Amd), [&](const Gpu* other) {
     return judge_gfx_override(other->target, sibling) <= OverrideFit::Safe || masked(machine, *other, Api::Hip);
   });
   const std::string own = own_gfx_override_variable(machine, gpu);
@@ -90,7 +91,7 @@ std::vector<Fix> Coverage::fixes(const std::string& path) const {
                          gfx_override_variable(machine, gpu).value_or(""), std::nullopt)};
   }
   std::vector<Fix> all;
-  if (actual.name.starts_with("gfx9") && !works_as(actual) && works_as({actual.name, !actual.xnack, actual.sram_ecc})) {
+  if (amd_target(actual.name).xnack && !works_as(actual) && works_as({actual.name, !actual.xnack, actual.sram_ecc})) {
     all.push_back(variable_fix("Use the XNACK mode that it was built for.", "HSA_XNACK", actual.xnack ? "0" : "1"));
   }
   if (const std::string sibling = safe_sibling(); !sibling.empty()) all.push_back(override_fix(sibling));
@@ -104,8 +105,9 @@ std::vector<Fix> Coverage::fixes(const std::string& path) const {
 
 Fix Coverage::replacement_fix(const std::string& path) const {
   if (std::ranges::find(build.blas, path, &BlasKernels::folder) != build.blas.end()) {
+    const std::string_view last = amd_target(gpu.target).rocm.last_rocblas;
     return {format("Use a ROCm release or image whose rocBLAS has {0}{1}, or build rocBLAS with -a {0}.", gpu.target,
-                   gpu.target == "gfx906" || gpu.target == "gfx900" ? " (6.3 is the last of AMD's own)" : "")};
+                   last.empty() ? "" : format(" ({} is the last of AMD's own)", last))};
   }
   const auto binary = std::ranges::find(build.binaries, path, &GpuBinary::path);
   if (binary == build.binaries.end() || binary->kernel_packs.empty()) return rebuild_fix(build, gpu);

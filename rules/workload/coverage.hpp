@@ -9,7 +9,7 @@ struct Coverage {
   using Binaries = std::vector<const GpuBinary*>;
 
   [[nodiscard]] Binaries lacking_on(const Processor& processor) const;
-  // Those without which the build does nothing: all, an essential one, or the whole of a framework's package.
+  // The binaries without which the build does nothing: all, an essential one, or the whole of a framework's package.
   [[nodiscard]] Binaries stopping_on(const Processor& processor) const;
   [[nodiscard]] const BlasKernels* blas_lacking(std::string_view library, const Processor& processor) const;
   [[nodiscard]] bool works_as(const Processor& processor) const;

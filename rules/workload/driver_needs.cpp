@@ -1,45 +1,25 @@
 // Is the driver or runtime new enough to load the code that the build has?
 
-#include <span>
-
 #include "base/version.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "knowledge/releases.hpp"
+#include "rules/install/rocm_version.hpp"
 #include "rules/workload/builds.hpp"
 
 namespace gpuready {
 namespace {
 
-using FirstBranch = std::pair<std::string_view, uint64_t>;
-
-// From the CUDA release notes and the PTX manual's history, 2026. Within one major version of CUDA any driver runs
-// machine code, but only a driver as new as the compiler reads its PTX.
-constexpr FirstBranch kBranchForCuda[] = {{"10", 410}, {"11", 450}, {"12", 525}, {"13", 580}};
-constexpr FirstBranch kBranchForPtx[] = {{"7.0", 450}, {"7.1", 455}, {"7.2", 460}, {"7.3", 465}, {"7.4", 470},
-                                         {"7.5", 495}, {"7.6", 510}, {"7.7", 515}, {"7.8", 520}, {"8.0", 525},
-                                         {"8.1", 530}, {"8.2", 535}, {"8.3", 545}, {"8.4", 550}, {"8.5", 555},
-                                         {"8.6", 565}, {"8.7", 570}, {"8.8", 575}, {"9.0", 580}, {"9.1", 590}};
-
-uint64_t first_branch(std::span<const FirstBranch> table, const std::string& version) {
-  uint64_t branch = 0;
-  for (const auto& [introduced, first] : table) {
-    if (Version(version) >= Version(introduced)) branch = first;
-  }
-  return branch;
-}
-
 struct DriverNeed {
-  uint64_t branch = 0;
+  NvidiaBranch driver;
   std::string why;
   const Framework* framework = nullptr;
 };
 
 DriverNeed need_of(const GpuBinary& binary, const Processor& processor) {
   if (choose_code(binary.targets, processor).fit == CodeFit::Portable) {
-    return {first_branch(kBranchForPtx, binary.ptx_version),
-            format("{} has only PTX {} for {}, which the driver must compile", binary.path, binary.ptx_version,
-                   processor.name)};
+    return {branch_for_ptx(binary.ptx_version), format("{} has only PTX {} for {}, which the driver must compile",
+                                                       binary.path, binary.ptx_version, processor.name)};
   }
-  return {first_branch(kBranchForCuda, binary.cuda_version),
+  return {branch_for_cuda(binary.cuda_version),
           format("{} is built with CUDA {}", binary.path, Version(binary.cuda_version).part(0))};
 }
 
@@ -49,14 +29,14 @@ void check_nvidia_branch(const Snapshot& machine, const Build& build, const Gpu&
   size_t met = 0;
   bool essential = false;
   const auto weigh = [&](DriverNeed need, bool decides) {
-    if (need.branch != 0 && need.branch <= installed) ++met;
-    if (need.branch <= installed) return;
+    if (need.driver.branch != 0 && need.driver.branch <= installed) ++met;
+    if (need.driver.branch <= installed) return;
     essential = essential || decides;
     unmet.push_back(std::move(need));
   };
   for (const Framework& framework : build.frameworks) {
     if (framework.backend != "cuda") continue;
-    weigh({first_branch(kBranchForCuda, framework.backend_version),
+    weigh({branch_for_cuda(framework.backend_version),
            format("{} is built for {}", framework_title(framework), backend_title(framework)), &framework},
           true);
   }
@@ -66,16 +46,20 @@ void check_nvidia_branch(const Snapshot& machine, const Build& build, const Gpu&
   if (installed == 0 || unmet.empty()) return;
 
   constexpr size_t kMostNeedsListed = 10;
-  const uint64_t wanted = std::ranges::max(unmet, {}, &DriverNeed::branch).branch;
+  const NvidiaBranch newest =
+      std::ranges::max(unmet, {}, [](const DriverNeed& need) { return need.driver.branch; }).driver;
+  const uint64_t wanted = newest.branch;
   const Framework* framework = unmet.front().framework;
   const bool stops = essential || met == 0;
-  Finding finding{.id = "build-needs-newer-driver",
+  Finding finding{.id = id::kBuildNeedsNewerDriver,
                   .severity = stops ? stopping_severity(build) : Severity::Warning,
                   .gpus = {gpu.id},
                   .summary = format("{} needs NVIDIA's driver {} or later{}, and this machine has {}.",
                                     framework != nullptr ? framework_title(*framework) : build_title(build), wanted,
                                     stops ? "" : " for some of its libraries", installed),
-                  .runtimes = {Api::Cuda}};
+                  .runtimes = {Api::Cuda},
+                  .sources = {cite(newest.source)},
+                  .basis = Basis::Inferred};
   unmet.resize(std::min(unmet.size(), kMostNeedsListed));
   for (const DriverNeed& need : unmet) finding.evidence.push_back(need.why);
   if (framework != nullptr) finding.fix.push_back(framework_fix(machine, build, *framework, gpu));
@@ -89,42 +73,40 @@ void check_nvidia_branch(const Snapshot& machine, const Build& build, const Gpu&
 void check_hip_release(const Snapshot& machine, const Build& build, const Gpu& gpu, Findings& findings) {
   const std::string rocm = rocm_in_use(machine);
   if (build.kind != BuildKind::File || rocm.empty() || Version(rocm) >= Version("6.4")) return;
-  for (const GpuBinary* binary : binaries_for(build, "amd")) {
+  for (const GpuBinary* binary : binaries_for(build, Vendor::Amd)) {
     const CodeChoice choice = choose_code(binary->targets, processor_of(machine, gpu));
     if (choice.fit != CodeFit::Generic && choice.fit != CodeFit::Portable) continue;
     findings.push_back(
-        {.id = "build-needs-newer-driver",
+        {.id = id::kBuildNeedsNewerDriver,
          .severity = Severity::Warning,
          .gpus = {gpu.id},
          .summary = format("{} serves this GPU only with {} code, which is meant for ROCm 6.4 and later.",
                            build_title(build), choice.target),
          .evidence = {"the HIP runtime here is ROCm " + rocm},
          .fix = {{"Upgrade ROCm."}, rebuild_fix(build, gpu)},
-         .runtimes = {Api::Hip}});
+         .runtimes = {Api::Hip},
+         .basis = Basis::Inferred});
   }
 }
 
 void check_driver_needs(const Snapshot& machine, Findings& findings) {
   for (const Build& build : machine.workload.builds) {
     for (const Gpu* gpu : intended_gpus(machine)) {
-      if (gpu->vendor == "nvidia") check_nvidia_branch(machine, build, *gpu, findings);
-      if (gpu->vendor == "amd") check_hip_release(machine, build, *gpu, findings);
+      if (gpu->vendor == Vendor::Nvidia) check_nvidia_branch(machine, build, *gpu, findings);
+      if (gpu->vendor == Vendor::Amd) check_hip_release(machine, build, *gpu, findings);
     }
   }
 }
 
 const Topic kDriverNeeds{
-    {{.id = "build-needs-newer-driver",
-      .area = Area::Workload,
+    {{.id = id::kBuildNeedsNewerDriver,
       .title = "The build is newer than the driver",
       .meaning = "CUDA 12 needs NVIDIA's driver 525, and CUDA 13 needs 580. A build with only PTX for this GPU needs a "
                  "driver as new as its compiler. AMD's generic targets and SPIR-V are meant for ROCm 6.4 and later.",
       .remedy = "Install a build for an older CUDA, or upgrade the host's driver.",
       .symptoms = {"CUDA driver version is insufficient", "cudaErrorInsufficientDriver",
                    "The NVIDIA driver on your system is too old", "unsupported toolchain",
-                   "CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "unsatisfied condition: cuda>="},
-      .follows_from = {"build-lacks-target"},
-      .stops_compute = false}},
+                   "CUDA_ERROR_UNSUPPORTED_PTX_VERSION", "unsatisfied condition: cuda>="}}},
     {check_driver_needs}};
 
 }  // namespace

@@ -1,16 +1,14 @@
-// Which build to install. As of December 2026, from PyTorch's wheel scripts and each project's install page.
+// Which build to install.
 
 #include "base/version.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "knowledge/programs.hpp"
+#include "knowledge/vendors.hpp"
 #include "rules/install/serving.hpp"
 #include "rules/workload/builds.hpp"
 
 namespace gpuready {
 namespace {
-
-// The last ROCm wheels whose rocBLAS has Vega's kernels, and then the current ones.
-constexpr std::pair<std::string_view, std::string_view> kTorchRocmIndexes[] = {
-    {"rocm6.2.4", "gfx900 gfx906"},
-    {"rocm7.2", "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201"}};
 
 // CUDA 13 needs driver 580, and it and PyTorch's 12.8 wheels dropped the chips before Turing.
 uint64_t cuda_major_for(const Snapshot& machine, const Gpu& gpu) {
@@ -20,18 +18,15 @@ uint64_t cuda_major_for(const Snapshot& machine, const Gpu& gpu) {
 }
 
 std::string torch_index(const Snapshot& machine, const Gpu& gpu) {
-  std::string name = gpu.vendor == "intel" ? "xpu" : "";
-  if (gpu.vendor == "nvidia") {
+  // WSL does not name its chip.
+  if (gpu.vendor == Vendor::Amd)
+    return std::string(gpu.target.empty() ? kTorchForRocm : amd_target(gpu.target).torch_index);
+  std::string name = gpu.vendor == Vendor::Intel ? "xpu" : "";
+  if (gpu.vendor == Vendor::Nvidia) {
     const uint64_t major = cuda_major_for(machine, gpu);
     name = major == 11 ? "cu118" : major == 13 ? "cu130" : Version(gpu.target).part(0) >= 100 ? "cu128" : "cu126";
   }
-  for (const auto& [index, targets] : kTorchRocmIndexes) {
-    if (has(words(targets), gpu.target)) name = index;
-  }
-  // These chips take the current wheels with an override, and WSL does not name its chip.
-  if (gpu.vendor == "amd" && (gpu.target.empty() || gpu.target.starts_with("gfx103")))
-    name = kTorchRocmIndexes[1].first;
-  if (gpu.target == "gfx1103") return "https://rocm.nightlies.amd.com/v2/gfx110X-all/";
+
   return name.empty() ? "" : "https://download.pytorch.org/whl/" + name;
 }
 
@@ -41,17 +36,14 @@ std::string packages_for(const Snapshot& machine, const std::string& framework, 
     const std::string index = torch_index(machine, gpu);
     return index.empty() ? "" : "torch --index-url " + index;
   }
+  const Program* program = find_program_facts(framework);
+  if (program == nullptr) return "";
+  if (gpu.vendor == Vendor::Amd) return std::string(program->for_amd);
+  if (gpu.vendor == Vendor::Intel) return std::string(program->for_intel);
+  if (gpu.vendor != Vendor::Nvidia) return "";
   const uint64_t cuda = cuda_major_for(machine, gpu);
-  const std::map<std::string, StringMap> packages = {
-      {"amd",
-       {{"tensorflow", "tensorflow-rocm"}, {"onnxruntime", "onnxruntime-migraphx"}, {"jax", "jax[rocm7-local]"}}},
-      {"nvidia",
-       {{"tensorflow", cuda == 11 ? "tensorflow[and-cuda]==2.14.*" : "tensorflow[and-cuda]"},
-        {"onnxruntime", "onnxruntime-gpu"},
-        {"jax", format("jax[cuda{}]", std::max<uint64_t>(cuda, 12))},
-        {"cupy", format("cupy-cuda{}x", cuda)}}},
-      {"intel", {{"tensorflow", "intel-extension-for-tensorflow[xpu]"}, {"onnxruntime", "onnxruntime-openvino"}}}};
-  return packages.contains(gpu.vendor) ? lookup(packages.at(gpu.vendor), framework) : "";
+  return filled_in(cuda == 11 && !program->for_cuda11.empty() ? program->for_cuda11 : program->for_nvidia,
+                   {{"cuda", std::to_string(cuda)}});
 }
 
 // The environment's own interpreter, so that the command works whichever one is active.
@@ -81,7 +73,7 @@ Fix framework_fix(const Snapshot& machine, const Build& build, const Framework& 
   append(fix.command, packages);
   if (build.kind == BuildKind::Image) {
     fix.text = format("Use an image whose {} is built for {}, or add this to its Dockerfile.", title, gpu_title(gpu));
-  } else if (gpu.vendor == "amd" && framework.name != "torch") {
+  } else if (gpu.vendor == Vendor::Amd && framework.name != "torch") {
     fix.text += " Take the version that AMD lists for your ROCm release.";
   }
   return fix;
@@ -89,20 +81,20 @@ Fix framework_fix(const Snapshot& machine, const Build& build, const Framework& 
 
 Fix rebuild_fix(const Build& build, const Gpu& gpu) {
   const char* get = build.kind == BuildKind::Image ? "Use an image" : "Get a build";
-  if (gpu.vendor == "amd" && !gpu.target.empty()) {
+  if (gpu.vendor == Vendor::Amd && !gpu.target.empty()) {
     return {
         format("{0} made with ROCm for {1}. To make one, give CMake -DGPU_TARGETS={1} -DCMAKE_HIP_ARCHITECTURES={1}, "
                "or hipcc --offload-arch={1}, or set PYTORCH_ROCM_ARCH={1} for a PyTorch extension.",
                get, gpu.target)};
   }
-  if (const uint64_t chip = Version(gpu.target).part(0); gpu.vendor == "nvidia" && chip != 0) {
+  if (const uint64_t chip = Version(gpu.target).part(0); gpu.vendor == Vendor::Nvidia && chip != 0) {
     return {
         format("{0} made with CUDA for sm_{1}. To make one, give CMake -DCMAKE_CUDA_ARCHITECTURES={1}, or nvcc "
                "-arch=sm_{1}, or set TORCH_CUDA_ARCH_LIST={2}.{3} for a PyTorch extension.",
                get, chip, chip / 10, chip % 10)};
   }
   static const StringMap kBackends = {{"amd", "ROCm, "}, {"nvidia", "CUDA, "}, {"intel", "SYCL, "}};
-  return {format("{} with a {}Vulkan or OpenCL back end.", get, lookup(kBackends, gpu.vendor))};
+  return {format("{} with a {}Vulkan or OpenCL back end.", get, lookup(kBackends, name_of(gpu.vendor)))};
 }
 
 }  // namespace gpuready

@@ -1,29 +1,25 @@
 // Does the build have code for this very GPU, and if not, would an override give it some?
 
-#include "knowledge/hardware.hpp"
+#include "knowledge/amd_targets.hpp"
+#include "knowledge/vendors.hpp"
+#include "queries/gfx_override.hpp"
 #include "queries/visibility.hpp"
 #include "rules/workload/coverage.hpp"
 
 namespace gpuready {
 namespace {
 
-// Programs fall back on rocBLAS where hipBLASLt never had kernels.
-bool hipblaslt_can_serve(const std::string& target) {
-  static const Strings kTargets = words("gfx90a gfx942 gfx950 gfx1100 gfx1101 gfx1150 gfx1151 gfx1200 gfx1201");
-  return has(kTargets, target);
-}
-
 std::string gpu_evidence(const Coverage& fit) {
   std::string text = format("{} is {}", fit.gpu.card(), fit.gpu.target);
   if (fit.actual.name != fit.gpu.target) text += ", overridden to " + fit.actual.name;
-  if (fit.actual.name.starts_with("gfx9")) text += fit.actual.xnack ? ", xnack+" : ", xnack-";
+  if (amd_target(fit.actual.name).xnack) text += fit.actual.xnack ? ", xnack+" : ", xnack-";
   if (fit.actual.sram_ecc) text += *fit.actual.sram_ecc ? ", sramecc+" : ", sramecc-";
   return text;
 }
 
 Finding lacking_code(const Coverage& fit, const Coverage::Binaries& lacking, Severity severity, std::string summary) {
   constexpr size_t kMostLibrariesListed = 40;
-  Finding finding{"build-lacks-target", severity, {fit.gpu.id}, std::move(summary), {gpu_evidence(fit)}};
+  Finding finding{id::kBuildLacksTarget, severity, {fit.gpu.id}, std::move(summary), {gpu_evidence(fit)}};
   for (const GpuBinary* binary : lacking) {
     if (finding.evidence.size() > kMostLibrariesListed) break;
     finding.evidence.push_back(
@@ -48,7 +44,10 @@ Finding stopped(const Coverage& fit, Coverage::Binaries stopping) {
                           !sibling.empty() ? format(", but its {} code runs on it with an override", sibling)
                           : other_features ? " with its present xnack and sramecc settings"
                                            : ""));
-  if (!sibling.empty()) finding.id = "gfx-override-needed";
+  if (!sibling.empty()) {
+    finding.id = id::kGfxOverrideNeeded;
+    finding.sources = target_sources(fit.gpu.target);
+  }
   finding.fix = fit.fixes(stopping.front()->path);
   return finding;
 }
@@ -65,7 +64,7 @@ Finding partly_covered(const Coverage& fit, const Coverage::Binaries& lacking) {
 Finding lacking_kernels(const Coverage& fit, const BlasKernels& kernels, Severity severity) {
   const Framework* package = framework_holding(fit.build, kernels.folder);
   return {
-      .id = "rocblas-lacks-target",
+      .id = id::kRocblasLacksTarget,
       .severity = severity,
       .gpus = {fit.gpu.id},
       .summary = format("{}{} has no kernels for {}, so matrix products through it fail.",
@@ -78,12 +77,13 @@ void report_rocblas(const Coverage& fit, const BlasKernels& kernels, Findings& f
   findings.push_back(lacking_kernels(fit, kernels, stopping_severity(fit.build)));
   findings.back().fix = fit.fixes(kernels.folder);
   if (const std::string sibling = fit.safe_sibling(); !sibling.empty()) {
-    findings.push_back({.id = "gfx-override-needed",
+    findings.push_back({.id = id::kGfxOverrideNeeded,
                         .severity = Severity::Info,
                         .gpus = {fit.gpu.id},
                         .summary = format("rocBLAS's {} kernels run on {} with the override {}.", sibling,
                                           fit.gpu.target, gfx_override_for(sibling)),
-                        .runtimes = {Api::Hip}});
+                        .runtimes = {Api::Hip},
+                        .sources = target_sources(fit.gpu.target)});
   }
 }
 
@@ -103,18 +103,18 @@ void report_coverage(const Coverage& fit, Findings& findings) {
   if (!stopping.empty()) return findings.push_back(stopped(fit, stopping));
   if (const Coverage::Binaries lacking = fit.lacking_on(fit.actual); !lacking.empty())
     findings.push_back(partly_covered(fit, lacking));
-  if (fit.gpu.vendor != "amd") return;
+  if (fit.gpu.vendor != Vendor::Amd) return;
   if (const BlasKernels* rocblas = fit.blas_lacking("rocBLAS", fit.actual))
     return report_rocblas(fit, *rocblas, findings);
   const BlasKernels* light = fit.blas_lacking("hipBLASLt", fit.actual);
-  if (light != nullptr && hipblaslt_can_serve(fit.actual.name)) findings.push_back(without_hipblaslt(fit, *light));
+  if (light != nullptr && amd_target(fit.actual.name).hipblaslt) findings.push_back(without_hipblaslt(fit, *light));
 }
 
 // Beside a framework for another vendor, this vendor's libraries are leftovers.
 bool is_meant_for(const Build& build, const Gpu& gpu) {
-  Strings vendors;
+  std::vector<Vendor> vendors;
   for (const Framework& framework : build.frameworks) add_once(vendors, vendor_of_framework(framework));
-  std::erase(vendors, "");
+  std::erase(vendors, Vendor::None);
   return vendors.empty() || has(vendors, gpu.vendor);
 }
 
@@ -127,8 +127,7 @@ void check_build_targets(const Snapshot& machine, Findings& findings) {
 }
 
 const Topic kBuildTargets{
-    {{.id = "build-lacks-target",
-      .area = Area::Workload,
+    {{.id = id::kBuildLacksTarget,
       .title = "The build has no code for this GPU",
       .meaning = "GPU code is compiled for a list of targets. AMD's code must name the GPU or its generic family, with "
                  "the same xnack and sramecc settings. NVIDIA's must be of the same major version, or come with PTX. "
@@ -137,21 +136,15 @@ const Topic kBuildTargets{
       .symptoms = {"invalid device function", "hipErrorInvalidDeviceFunction", "hipErrorNoBinaryForGpu",
                    "no kernel image is available", "cudaErrorNoKernelImageForDevice", "CUDA_ERROR_NO_BINARY_FOR_GPU",
                    "No compatible code objects found", "is not compatible with the current PyTorch installation",
-                   "shared object initialization failed", "hipErrorSharedObjectInitFailed"},
-      .follows_from = {"gfx-override-invalid", "gfx-override-wrong", "gpu-unsupported"},
-      .stops_compute = false},
-     {.id = "gfx-override-needed",
-      .area = Area::Environment,
+                   "shared object initialization failed", "hipErrorSharedObjectInitFailed"}},
+     {.id = id::kGfxOverrideNeeded,
       .title = "The build has code only for a sibling of this GPU",
       .meaning = "The build lacks this GPU's target but has one with the same instructions and registers, such as "
                  "gfx1030 for gfx1031 to gfx1036. No override is offered between chips that merely look alike.",
       .remedy = "Set HSA_OVERRIDE_GFX_VERSION as the finding says, or install a build with the GPU's own target.",
       .symptoms = {"invalid device function", "hipErrorInvalidDeviceFunction", "hipErrorNoBinaryForGpu",
-                   "Unable to find code object for all current devices", "libamdhip64.so"},
-      .follows_from = {"gfx-override-invalid", "gfx-override-wrong", "gpu-unsupported"},
-      .stops_compute = false},
-     {.id = "rocblas-lacks-target",
-      .area = Area::Workload,
+                   "Unable to find code object for all current devices", "libamdhip64.so"}},
+     {.id = id::kRocblasLacksTarget,
       .title = "rocBLAS or hipBLASLt has no kernels for this GPU",
       .meaning = "These libraries load their kernels from a set of files for each target. Without one, small HIP "
                  "programs work and the first matrix product ends the process. It is an error for `inspect` and "
@@ -159,9 +152,7 @@ const Topic kBuildTargets{
       .remedy = "Use a release that has the target, or the override where the finding offers one.",
       .symptoms = {"TensileLibrary", "rocBLAS error: Cannot read", "for GPU arch", "rocblaslt error",
                    "hipBLASLt on an unsupported architecture", "hipBLASLt on a unsupported architecture",
-                   "HIPBLAS_STATUS_NOT_SUPPORTED"},
-      .follows_from = {"gfx-override-invalid", "gfx-override-wrong", "gpu-unsupported"},
-      .stops_compute = false}},
+                   "HIPBLAS_STATUS_NOT_SUPPORTED"}}},
     {check_build_targets}};
 
 }  // namespace

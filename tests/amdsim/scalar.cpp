@@ -7,7 +7,7 @@
 namespace amdsim {
 namespace {
 
-// Those that have a 64-bit twin at the next, odd, opcode.
+// Operations that have a 64-bit twin at the next, odd, opcode.
 enum Sop2Pair : uint32_t { kShl = 8, kShr = 10, kAnd = 22, kOr = 24, kXor = 26, kAndNot1 = 34, kCselect = 48 };
 
 bool run_sop2_pair(Wave& wave, uint32_t opcode, uint32_t destination, uint32_t left, uint32_t right) {

@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   ComposeProject project{.files = {"/nonexistent/compose.yaml"}, .root = *root, .variables = {{"GID", "109"}}};
   merge_compose(project.root, *root);
   for (Document service : project.root["services"].items) {
-    service.erase("env_file");  // It would read this machine's files.
+    service.erase("env_file");  // Compose would read this machine's files.
     if (const auto line = run_line_of(project, service)) remove_from_service(project, line->flags, service);
   }
   static_cast<void>(write_yaml_document(project.root));

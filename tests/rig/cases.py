@@ -18,6 +18,7 @@ class Expectation:
     errors: list[str] | None = None
     has: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
+    folds: list[str] = field(default_factory=list)
     first: str = ""
     quiet: bool = False
     verdict: str = ""
@@ -30,7 +31,7 @@ class Expectation:
 
     @property
     def names_findings(self) -> bool:
-        return bool(self.errors or self.has or self.first)
+        return bool(self.errors or self.has or self.folds or self.first)
 
     @property
     def needs_report(self) -> bool:
@@ -101,7 +102,9 @@ def _finding_shortfalls(expect: Expectation, findings: list[dict[str, Any]]) -> 
     errors = [finding for finding in findings if finding["severity"] == "error"]
     error_ids = sorted({error["id"] for error in errors})
     problems = [f"no finding {name} among {ids}" for name in expect.has if name not in ids]
-    problems += [f"false finding {name}" for name in expect.lacks if name in ids]
+    folded = [name for finding in findings for name in finding.get("folded", [])]
+    problems += [f"false finding {name}" for name in expect.lacks if name in ids + folded]
+    problems += [f"{name} is not among the folded {folded}" for name in expect.folds if name not in folded]
     problems += [f"{error['id']} lacks evidence or a fix" for error in errors
                  if not (error.get("evidence") and error.get("fix"))]
     if expect.errors is not None and error_ids != sorted(expect.errors):

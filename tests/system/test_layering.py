@@ -21,8 +21,8 @@ def test_a_folder_includes_only_what_the_table_allows() -> None:
     assert strays == []
 
 
-def test_rules_do_no_input_or_output() -> None:
+def test_rules_and_what_they_ask_do_no_input_or_output() -> None:
     calls = re.compile(r"\b(read_file|read_regular_file|read_attribute|exists|glob_paths|list_directory|run_child|"
                        r"getenv|find_program)\(")
-    sources = list((SOURCE / "rules").rglob("*.cpp"))
+    sources = [path for folder in ("rules", "queries", "knowledge") for path in (SOURCE / folder).rglob("*.cpp")]
     assert sources and [path.name for path in sources if calls.search(path.read_text())] == []

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/child.hpp"
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 
@@ -47,6 +48,16 @@ TEST(Version, ComparesPartsAsNumbers) {
   EXPECT_LT(Version("rocm-7.2"), Version("7.14"));
   EXPECT_EQ(Version("6.1.0-13-amd64"), Version("6.1"));
   EXPECT_FALSE(Version("unknown").known());
+}
+
+TEST(Text, ComesAsUtf8HoweverItWasSaved) {
+  using namespace std::string_view_literals;
+  const std::string_view plain = "a\xC3\xBC\xF0\x9F\x98\x80";
+  for (const std::string_view saved :
+       {plain, "\xEF\xBB\xBF\x61\xC3\xBC\xF0\x9F\x98\x80"sv, "\xFF\xFE\x61\0\xFC\0\x3D\xD8\0\xDE"sv,
+        "\xFE\xFF\0\x61\0\xFC\xD8\x3D\xDE\0"sv}) {
+    EXPECT_EQ(as_utf8(saved), plain);
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "container/review.hpp"
 #include "docker/compose_project.hpp"
 #include "docker/compose_variables.hpp"
+#include "rules/causes.hpp"
 
 namespace gpuready {
 namespace {
@@ -30,7 +31,7 @@ Snapshot host_with_two_radeons() {
     const std::string id = index == 0 ? "a" : "b";
     host.gpus.push_back({.id = id,
                          .index = index,
-                         .vendor = "amd",
+                         .vendor = Vendor::Amd,
                          .target = "gfx1100",
                          .driver = "amdgpu",
                          .render_node = "/dev/dri/renderD" + std::to_string(128 + index),
@@ -71,7 +72,7 @@ TEST(Review, ACorrectedCommandHasNoFaultLeftAndEveryRight) {
       EXPECT_THAT(corrected.values(right), testing::IsSupersetOf(line.values(right))) << shell_join(line.arguments());
     }
     Findings left = review_launch(host, engine, corrected, image, {})->findings;
-    std::erase_if(left, [](const Finding& finding) { return finding.id == "container-overprivileged"; });
+    std::erase_if(left, [](const Finding& finding) { return finding.id == id::kContainerOverprivileged; });
     EXPECT_TRUE(left.empty()) << "engine " << round % engines.size() << ": " << shell_join(line.arguments()) << "\n"
                               << shell_join(corrected.arguments()) << "\n"
                               << left.front().summary;

@@ -11,15 +11,16 @@ namespace gpuready {
 namespace {
 
 TEST(Folding, ACauseTakesOnlyItsOwnGpusFromAnEffect) {
-  const Findings folded = fold({{.id = "smoke-failed", .gpus = {"a", "b"}}, {.id = "device-root-only", .gpus = {"a"}}});
+  const Findings folded =
+      fold({{.id = id::kSmokeFailed, .gpus = {"a", "b"}}, {.id = id::kDeviceRootOnly, .gpus = {"a"}}});
   ASSERT_EQ(folded.size(), 2U);
-  EXPECT_EQ(folded[0].folded, Strings{"smoke-failed"});
+  EXPECT_EQ(folded[0].folded, FindingIds{id::kSmokeFailed});
   EXPECT_EQ(folded[1].gpus, Strings{"b"});
 }
 
 TEST(Folding, AnOpenClFaultDoesNotExplainAHipFailure) {
-  EXPECT_EQ(fold({{.id = "icd-library-missing", .runtimes = {Api::OpenCl}},
-                  {.id = "smoke-failed", .gpus = {"a"}, .runtimes = {Api::Hip}}})
+  EXPECT_EQ(fold({{.id = id::kIcdLibraryMissing, .runtimes = {Api::OpenCl}},
+                  {.id = id::kSmokeFailed, .gpus = {"a"}, .runtimes = {Api::Hip}}})
                 .size(),
             2U);
 }
@@ -29,12 +30,12 @@ TEST(Folding, NeverLosesAFindingNorTheLastError) {
   for (int round = 0; round < 500; ++round) {
     Findings raised(1 + random() % 8);
     for (Finding& finding : raised) {
-      finding.id = all_pages()[random() % all_pages().size()].id;
+      finding.id = all_pages()[random() % all_pages().size()]->id;
       finding.severity = static_cast<Severity>(random() % 3);
       finding.gpus = std::vector<Strings>{{}, {"a"}, {"b"}, {"a", "b"}}[random() % 4];
     }
     const Findings folded = fold(raised);
-    Strings shown;
+    FindingIds shown;
     for (const Finding& finding : folded) {
       shown.push_back(finding.id);
       append(shown, finding.folded);

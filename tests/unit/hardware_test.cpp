@@ -3,13 +3,15 @@
 #include <random>
 
 #include "base/format.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/chips.hpp"
+#include "knowledge/vendors.hpp"
+#include "queries/gfx_override.hpp"
 #include "queries/visibility.hpp"
 
 namespace gpuready {
 namespace {
 
-Snapshot machine_of_like_gpus(const std::string& vendor, int count) {
+Snapshot machine_of_like_gpus(Vendor vendor, int count) {
   Snapshot machine;
   for (int index = 0; index < count; ++index) {
     machine.gpus.push_back({.id = std::to_string(index), .index = index, .vendor = vendor, .driver = "bound"});
@@ -27,7 +29,8 @@ std::string left_by_masks(Snapshot machine, Api api, StringMap masks) {
 TEST(GfxOverride, EveryKnownTargetHasAValueThatNamesIt) {
   Strings targets;
   for (uint32_t device = 0; device <= 0xffff; ++device) {
-    if (const auto chip = find_chip(kAmdVendorId, device)) add_once(targets, std::string(chip->target));
+    if (const auto chip = find_chip(vendor_facts(Vendor::Amd).pci_id, device))
+      add_once(targets, std::string(chip->target));
   }
   ASSERT_THAT(targets, testing::IsSupersetOf({"gfx90a", "gfx1201"}));
   for (const std::string& target : targets) {
@@ -48,7 +51,7 @@ TEST(GfxOverride, IsJudgedByInstructionsAndRegisters) {
 }
 
 TEST(DeviceMasks, CudaStopsAtTheFirstEntryThatNamesNothing) {
-  const Snapshot machine = machine_of_like_gpus("nvidia", 3);
+  const Snapshot machine = machine_of_like_gpus(Vendor::Nvidia, 3);
   const StringMap left_by = {{"2,0", "2,0"},    {"0,-1,1", "0"}, {"3,0", ""},          {"", ""},
                              {"GPU-ab1", "1"},  {"GPU-ab", ""},  {"none", ""},         {"1 2", "1"},
                              {"0, 1\r", "0,1"}, {"0,1,0", ""},   {"MIG-1234", "0,1,2"}};
@@ -58,7 +61,7 @@ TEST(DeviceMasks, CudaStopsAtTheFirstEntryThatNamesNothing) {
 }
 
 TEST(DeviceMasks, CudaCountsFromTheNewestGpuUnlessToldOtherwise) {
-  Snapshot machine = machine_of_like_gpus("nvidia", 2);
+  Snapshot machine = machine_of_like_gpus(Vendor::Nvidia, 2);
   machine.gpus[0].target = "sm_86";
   machine.gpus[1].target = "sm_120";
   EXPECT_EQ(left_by_masks(machine, Api::Cuda, {{"CUDA_VISIBLE_DEVICES", "0"}}), "1");
@@ -67,7 +70,7 @@ TEST(DeviceMasks, CudaCountsFromTheNewestGpuUnlessToldOtherwise) {
 }
 
 TEST(DeviceMasks, EachRuntimeReadsOnlyItsOwn) {
-  const Snapshot machine = machine_of_like_gpus("amd", 2);
+  const Snapshot machine = machine_of_like_gpus(Vendor::Amd, 2);
   const StringMap masks = {{"HIP_VISIBLE_DEVICES", "0"}, {"GPU_DEVICE_ORDINAL", "1"}};
   EXPECT_EQ(left_by_masks(machine, Api::Hip, masks), "0");
   EXPECT_EQ(left_by_masks(machine, Api::OpenCl, masks), "1");
@@ -75,7 +78,7 @@ TEST(DeviceMasks, EachRuntimeReadsOnlyItsOwn) {
 }
 
 TEST(DeviceMasks, TwoMasksCompose) {
-  const Snapshot machine = machine_of_like_gpus("amd", 8);
+  const Snapshot machine = machine_of_like_gpus(Vendor::Amd, 8);
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     Strings outer = words("0 1 2 3 4 5 6 7");

@@ -13,8 +13,8 @@ namespace gpuready {
 namespace {
 
 Snapshot two_radeons() {
-  Snapshot machine{.gpus = {{.id = "a", .vendor = "amd", .driver = "amdgpu", .kfd_node = 1},
-                            {.id = "b", .index = 1, .vendor = "amd", .driver = "amdgpu", .kfd_node = 2}}};
+  Snapshot machine{.gpus = {{.id = "a", .vendor = Vendor::Amd, .driver = "amdgpu", .kfd_node = 1},
+                            {.id = "b", .index = 1, .vendor = Vendor::Amd, .driver = "amdgpu", .kfd_node = 2}}};
   machine.kfd.present = true;
   return machine;
 }
@@ -22,7 +22,7 @@ Snapshot two_radeons() {
 Finding random_finding(std::mt19937& random) {
   const std::vector<std::vector<Api>> runtimes{
       {}, {}, {Api::Hip}, {Api::OpenCl}, {Api::Vulkan}, {Api::Hip, Api::OpenCl}};
-  return {.id = std::string(all_pages()[random() % all_pages().size()].id),
+  return {.id = all_pages()[random() % all_pages().size()]->id,
           .severity = random() % 4 == 0 ? Severity::Warning : Severity::Error,
           .gpus = std::vector<Strings>{{}, {"a"}, {"b"}, {"a", "b"}}[random() % 4],
           .runtimes = runtimes[random() % runtimes.size()]};
@@ -39,7 +39,7 @@ Policy random_policy(std::mt19937& random) {
   Policy policy;
   if (random() % 3 == 0) policy.require_runtimes = {Api::OpenCl};
   if (random() % 3 == 0) policy.expect_gpus = 2 + random() % 2;
-  if (random() % 3 == 0) policy.ignore = {std::string(all_pages()[random() % all_pages().size()].id)};
+  if (random() % 3 == 0) policy.ignore = {name_of(all_pages()[random() % all_pages().size()]->id)};
   return policy;
 }
 
@@ -75,15 +75,15 @@ TEST(HealthProperties, AnAddedFindingNeverMakesAMachineOrAGpuHealthy) {
 }
 
 TEST(Draining, TheMonitorsOwnTroubleIsNoEvidence) {
-  const Finding symptom{.id = "smoke-failed", .gpus = {"a"}, .runtimes = {Api::Hip}};
+  const Finding symptom{.id = id::kSmokeFailed, .gpus = {"a"}, .runtimes = {Api::Hip}};
   EXPECT_TRUE(health_with({symptom}, {}, {}).drain);
-  EXPECT_TRUE(health_with({symptom, {.id = "device-node-missing"}}, {}, {}).drain);
+  EXPECT_TRUE(health_with({symptom, {.id = id::kDeviceNodeMissing}}, {}, {}).drain);
   Snapshot for_jobs = two_radeons();
   for_jobs.subject.kind = SubjectKind::Account;
-  for (const char* own : {"device-group-missing", "visible-devices-hide-all"}) {
+  for (const FindingId own : {id::kDeviceGroupMissing, id::kVisibleDevicesHideAll}) {
     const Health health = health_with({symptom, {.id = own}}, {}, {});
-    EXPECT_TRUE(!health.healthy && !health.drain) << own;
-    EXPECT_TRUE(health_with({symptom, {.id = own}}, {}, {}, for_jobs).drain) << own;
+    EXPECT_TRUE(!health.healthy && !health.drain) << name_of(own);
+    EXPECT_TRUE(health_with({symptom, {.id = own}}, {}, {}, for_jobs).drain) << name_of(own);
   }
 }
 
@@ -108,9 +108,9 @@ TEST(Tainting, OnlyEvidenceTaintsAndOnlyAResultLifts) {
   EXPECT_FALSE(changes(true, {.status = HealthStatus::Stale}));
   EXPECT_FALSE(changes(true, {.healthy = true, .warnings = {"state-unreadable"}}));
   Snapshot awaiting = two_radeons();
-  awaiting.gpus.push_back({.id = "c", .index = 2, .vendor = "nvidia", .driver = "nouveau"});
+  awaiting.gpus.push_back({.id = "c", .index = 2, .vendor = Vendor::Nvidia, .driver = "nouveau"});
   for (const Snapshot& machine : {Snapshot{}, awaiting}) {
-    const Health health = health_with({{.id = "driver-not-bound"}}, {}, {}, machine);
+    const Health health = health_with({{.id = id::kDriverNotBound}}, {}, {}, machine);
     EXPECT_FALSE(changes(false, health));
     EXPECT_TRUE(changes(true, health));
   }

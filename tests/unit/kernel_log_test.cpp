@@ -3,20 +3,24 @@
 #include <random>
 
 #include "base/format.hpp"
-#include "probe/sections/health/log_messages.hpp"
+#include "knowledge/xids.hpp"
+#include "probe/sections/health/log_lines.hpp"
 #include "probe/sections/health/log_reader.hpp"
+#include "queries/log_events.hpp"
+#include "rules/error_text.hpp"
 
 namespace gpuready {
 namespace {
 
-const std::vector<Gpu> kLoggedGpus = {{.id = "0000:03:00.0", .pci = "0000:03:00.0", .vendor = "amd"},
-                                      {.id = "0000:9b:00.0", .pci = "0000:9b:00.0", .vendor = "nvidia"},
-                                      {.id = "0000:00:02.0", .pci = "0000:00:02.0", .vendor = "intel"},
-                                      {.id = "fb000000.gpu", .vendor = "arm"}};
+const std::vector<Gpu> kLoggedGpus = {{.id = "0000:03:00.0", .pci = "0000:03:00.0", .vendor = Vendor::Amd},
+                                      {.id = "0000:9b:00.0", .pci = "0000:9b:00.0", .vendor = Vendor::Nvidia},
+                                      {.id = "0000:00:02.0", .pci = "0000:00:02.0", .vendor = Vendor::Intel},
+                                      {.id = "fb000000.gpu", .vendor = Vendor::Arm}};
 
-std::string meaning_of(std::string_view message) {
-  const auto event = classify_message(message, kLoggedGpus);
-  return event ? trim(format("{} {}", name_of(event->kind), event->card)) : "nothing";
+std::string kind_and_card(std::string_view message) {
+  const auto line = gpu_log_line(message, false, kLoggedGpus);
+  const auto meaning = line ? meaning_of(*line) : std::nullopt;
+  return meaning ? trim(format("{} {}", name_of(meaning->kind), line->card)) : "nothing";
 }
 
 KernelLog read_log_text(std::string_view text) {
@@ -25,7 +29,60 @@ KernelLog read_log_text(std::string_view text) {
   return reader.finish();
 }
 
-TEST(KernelLog, KnowsEachDriversWords) {
+TEST(KernelLog, EachRowsExampleIsKeptAndGetsThatRow) {
+  for (const LogMessage& row : log_messages()) {
+    const LogEvents events = log_events(read_log_text(format("6,1,0,-;{}\n", row.example)));
+    ASSERT_EQ(events.size(), 1U) << row.example;
+    const auto first = std::ranges::find_if(
+        log_messages(), [&](const LogMessage& other) { return contains_pattern(events[0].text, other.pattern); });
+    EXPECT_EQ(&*first, &row) << row.example;
+    EXPECT_EQ(events[0].kind, row.kind) << row.example;
+    EXPECT_EQ(events[0].detail.empty(), row.detail.empty() && row.name_after.empty()) << row.example;
+  }
+}
+
+TEST(KernelLog, ExplainKnowsEveryFaultThatTheDoctorKnows) {
+  const auto is_explained = [](const std::string& line, EventKind kind) {
+    const auto pages = read_error_text(format("[    1.5] usb 1-1: new device\n[    2.5] {}\n", line)).pages;
+    return kind == EventKind::Notice || kind == EventKind::Started ||
+           (!pages.empty() && std::ranges::count(pages[0]->log_signs, kind, &LogSign::kind) > 0);
+  };
+  for (const LogMessage& row : log_messages())
+    EXPECT_TRUE(is_explained(std::string(row.example), row.kind)) << row.example;
+  for (const Xid& xid : xids()) {
+    EXPECT_TRUE(is_explained(format("NVRM: Xid (PCI:0000:9b:00): {}, {}", xid.number, xid.only_if), xid.kind))
+        << xid.number;
+  }
+}
+
+TEST(KernelLog, NoPageQuotesAMessageOfTheTable) {
+  for (const Page* page : all_pages()) {
+    for (const std::string_view symptom : page->symptoms) EXPECT_FALSE(meaning_of_line(symptom)) << symptom;
+  }
+}
+
+TEST(KernelLog, KeepsUnknownErrorsAndNoRoutineLines) {
+  const KernelLog log = read_log_text(
+      "6,1,0,-;amdgpu 0000:03:00.0: amdgpu: Fetched VBIOS from VFCT\n"
+      "4,2,0,-;amdgpu 0000:03:00.0: amdgpu: the flux is at 0x11\n"
+      "4,3,0,-;amdgpu 0000:03:00.0: amdgpu: the flux is at 0x12\n"
+      "6,4,0,-;amdgpu 0000:03:00.0: amdgpu: the warp failed\n"
+      "3,5,0,-;iwlwifi 0000:04:00.0: the warp failed\n");
+  ASSERT_EQ(log.events.size(), 2U);
+  EXPECT_EQ(log.events[0].text, "amdgpu 0000:03:00.0: amdgpu: the flux is at 0x12");
+  EXPECT_EQ(log.events[0].count, 2);
+  EXPECT_THAT(log_events(log), testing::IsEmpty());
+}
+
+TEST(KernelLog, TodaysTableOverridesWhatASnapshotsWriterMadeOfALine) {
+  const KernelLog log{.events = {{.kind = EventKind::Notice, .text = "amdgpu: device lost from bus!"},
+                                 {.kind = EventKind::Hang, .text = "amdgpu: host timeout"},
+                                 {.kind = kUnknownValue<EventKind>, .text = "amdgpu: the warp failed"}}};
+  EXPECT_THAT(log_events(log), testing::ElementsAre(testing::Field(&LogEvent::kind, EventKind::Lost),
+                                                    testing::Field(&LogEvent::kind, EventKind::Hang)));
+}
+
+TEST(KernelLog, FindsTheCardAndPassesOverNearMisses) {
   const std::pair<const char*, const char*> messages[] = {
       {"[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring sdma0 timeout, signaled seq=1, emitted seq=3", "hang"},
       {"[drm:mes_v11_0_submit_pkt_and_poll_completion [amdgpu]] *ERROR* MES failed to response msg=3", "hang"},
@@ -56,7 +113,7 @@ TEST(KernelLog, KnowsEachDriversWords) {
       {"pci 0000:05:00.0: BAR 0: no space for [mem size 0x1000]", "nothing"},
       {"pci 0000:03:00.0: VF BAR 0 [mem size 0x400000000 64bit pref]: can't assign; no space", "notice 0000:03:00.0"},
       {"iwlwifi 0000:04:00.0: Direct firmware load for iwl-debug-yoyo.bin failed with error -2", "nothing"}};
-  for (const auto& [message, meaning] : messages) EXPECT_EQ(meaning_of(message), meaning) << message;
+  for (const auto& [message, meaning] : messages) EXPECT_EQ(kind_and_card(message), meaning) << message;
 }
 
 TEST(KernelLog, SortsXidsByTheActionThatTheyNeed) {
@@ -67,20 +124,25 @@ TEST(KernelLog, SortsXidsByTheActionThatTheyNeed) {
                                                         {"lost", {79}}};
   for (const auto& [kind, numbers] : xids) {
     for (const int xid : numbers) {
-      EXPECT_EQ(meaning_of(format("NVRM: Xid (PCI:0000:9b:00): {}, pid=1", xid)), kind + " 0000:9b:00.0") << xid;
-      EXPECT_EQ(meaning_of(format("NVRM: Xid (0000:9b:00): {}, Ch 1", xid)), kind + " 0000:9b:00.0") << xid;
+      EXPECT_EQ(kind_and_card(format("NVRM: Xid (PCI:0000:9b:00): {}, pid=1", xid)), kind + " 0000:9b:00.0") << xid;
+      EXPECT_EQ(kind_and_card(format("NVRM: Xid (0000:9b:00): {}, Ch 1", xid)), kind + " 0000:9b:00.0") << xid;
     }
   }
 }
 
 TEST(KernelLog, DropsTheNamesOfProcesses) {
-  for (const char* message : {"NVRM: Xid (PCI:0000:9b:00): 31, pid=7, name=payroll, Ch 00000008",
-                              "amdgpu 0000:03:00.0: [gfxhub] page fault (vmid:8, for process payroll pid 7)",
-                              "i915 0000:00:02.0: [drm] GPU HANG: ecode 9:1:85dffffb, in payroll [7]",
-                              "i915 0000:00:02.0: [drm] payroll[7] context reset due to GPU hang",
-                              "xe 0000:00:02.0: [drm] Timedout job: seqno=1, flags=0x4 in payroll [7]",
-                              "NVRM: API mismatch: the client 'payroll' (pid 7) has the version 550.1"}) {
-    EXPECT_THAT(classify_message(message, kLoggedGpus).value_or(LogEvent{}).text,
+  for (const char* message :
+       {"NVRM: Xid (PCI:0000:9b:00): 31, pid=7, name=payroll, Ch 00000008",
+        "amdgpu 0000:03:00.0: [gfxhub] page fault (vmid:8, for process payroll pid 7)",
+        "i915 0000:00:02.0: [drm] GPU HANG: ecode 9:1:85dffffb, in payroll [7]",
+        "i915 0000:00:02.0: [drm] payroll[7] context reset due to GPU hang",
+        "xe 0000:00:02.0: [drm] Timedout job: seqno=1, flags=0x4 in payroll [7]",
+        "NVRM: API mismatch: the client 'payroll' (pid 7) has the version 550.1",
+        "amdgpu 0000:03:00.0: amdgpu: VM memory stats for proc payroll(7) task payroll(7) is non-zero",
+        "amdgpu: Pid 7(payroll) over memory limit", "amdgpu 0000:03:00.0: payroll run[7] did something new",
+        "xe 0000:00:02.0: [drm] something new, comm: payroll", "NVRM: GPU Board Serial Number: payroll",
+        "NVRM: GPU at PCI:0000:9b:00: GPU-payroll"}) {
+    EXPECT_THAT(gpu_log_line(message, true, kLoggedGpus).value_or(LogLine{}).text,
                 testing::AllOf(testing::Not(testing::IsEmpty()), testing::Not(testing::HasSubstr("payroll"))));
   }
 }
@@ -89,16 +151,18 @@ TEST(KernelLog, ReadsRecordsAndWhatDmesgAndJournalctlPrint) {
   for (const char* start : {"3,17,5000,-;", "3,17,5000,-,caller=T1;", "[   12.345678] ", "[Sun Feb 23 16:24:18 2025] ",
                             "kern  :err   : 2025-01-21T04:41:44,283302+00:00 ", "[ 12.3] kernel: ", ""}) {
     const KernelLog log = read_log_text(format("{}amdgpu 0000:03:00.0: GPU reset(1) failed\r\n DEVICE=+pci\n", start));
-    EXPECT_THAT(log.events, testing::ElementsAre(testing::Field(&LogEvent::kind, EventKind::ResetFailed))) << start;
+    EXPECT_THAT(log_events(log), testing::ElementsAre(testing::Field(&LogEvent::kind, EventKind::ResetFailed)))
+        << start;
   }
 }
 
 TEST(KernelLog, AFloodOfProgramFaultsCannotPushOutALostGpu) {
   std::string text = "NVRM: Xid (PCI:0000:9b:00): 79, GPU has fallen off the bus.\n";
   for (int bus = 0; bus < 256; ++bus) text += format("NVRM: Xid (PCI:0001:{:02x}:00): 13, pid=1\n", bus);
+  for (int bus = 0; bus < 256; ++bus) text += format("NVRM: GPU 0002:{:02x}:00.0: a new error\n", bus);
   const KernelLog log = read_log_text(text);
-  ASSERT_EQ(log.events.size(), kLogEventLimit);
-  EXPECT_EQ(log.events.front().kind, EventKind::Lost);
+  ASSERT_EQ(log.events.size(), kKeptLineLimit);
+  EXPECT_EQ(log_events(log).front().kind, EventKind::Lost);
 }
 
 TEST(KernelLog, TheEventsDoNotDependOnWhereReadsEnd) {
@@ -106,8 +170,7 @@ TEST(KernelLog, TheEventsDoNotDependOnWhereReadsEnd) {
                             "NVRM: Xid (PCI:0000:9b:00): 31, pid=1", "NVRM: " + std::string(2 * kLogLineLimit, 'x')};
   const auto summary = [](const KernelLog& log) {
     Strings rows;
-    for (const LogEvent& event : log.events)
-      rows.push_back(format("{} {} {}", event.sequence, event.count, event.text));
+    for (const LogLine& event : log.events) rows.push_back(format("{} {} {}", event.sequence, event.count, event.text));
     return rows;
   };
   for (unsigned seed = 0; seed < 20; ++seed) {
@@ -121,7 +184,7 @@ TEST(KernelLog, TheEventsDoNotDependOnWhereReadsEnd) {
       rest.remove_prefix(size);
     }
     const Strings whole = summary(read_log_text(text));
-    EXPECT_EQ(whole.size(), 2U) << seed;
+    EXPECT_EQ(whole.size(), 3U) << seed;
     EXPECT_EQ(summary(reader.finish()), whole) << seed;
   }
 }

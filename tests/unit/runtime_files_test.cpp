@@ -2,11 +2,12 @@
 
 #include <random>
 
-#include "probe/sections/runtimes/driver_kinds.hpp"
+#include "knowledge/icd_drivers.hpp"
+#include "knowledge/releases.hpp"
 #include "probe/sections/runtimes/install.hpp"
 #include "probe/sections/runtimes/opencl.hpp"
 #include "probe/sections/runtimes/vulkan.hpp"
-#include "rules/install/rocm_support.hpp"
+#include "rules/install/rocm_version.hpp"
 
 namespace gpuready {
 namespace {
@@ -39,12 +40,12 @@ TEST(IcdFile, AnyDecorationIsADefectAndLeavesTheNameMeant) {
 }
 
 TEST(DriverKinds, TheLibraryOutranksTheFilesName) {
-  EXPECT_EQ(opencl_kind("libRusticlOpenCL.so.1", "/etc/OpenCL/vendors/mesa.icd").name, "rusticl");
-  EXPECT_EQ(opencl_kind("", "/etc/OpenCL/vendors/mesa.icd").name, "clover");
-  EXPECT_EQ(opencl_kind("libamdocl-orca64.so", "").name, "amd-legacy");
-  EXPECT_EQ(opencl_kind("libintelocl.so", "intel.icd").vendor, "cpu");
-  EXPECT_EQ(vulkan_kind("/opt/amdgpu-pro/lib64/amdvlk64.so", "amd_icd64.json").name, "amdgpu-pro");
-  EXPECT_EQ(vulkan_kind("libnew.so", "new.json").vendor, "any");
+  EXPECT_EQ(opencl_driver("libRusticlOpenCL.so.1", "/etc/OpenCL/vendors/mesa.icd").kind, IcdKind::Rusticl);
+  EXPECT_EQ(opencl_driver("", "/etc/OpenCL/vendors/mesa.icd").kind, IcdKind::Clover);
+  EXPECT_EQ(opencl_driver("libamdocl-orca64.so", "").kind, IcdKind::AmdLegacy);
+  EXPECT_EQ(opencl_driver("libintelocl.so", "intel.icd").vendor, Vendor::Cpu);
+  EXPECT_EQ(vulkan_driver("/opt/amdgpu-pro/lib64/amdvlk64.so", "amd_icd64.json").kind, IcdKind::AmdgpuPro);
+  EXPECT_EQ(vulkan_driver("libnew.so", "new.json").vendor, Vendor::Any);
 }
 
 TEST(VulkanManifest, SaysWhatIsWrong) {
@@ -102,10 +103,10 @@ TEST(DpkgStatus, GivesTheInstalledVersionWithoutItsEpoch) {
 }
 
 TEST(RocmSupport, APackagedDriverNewerThanTheTableIsUnknown) {
-  EXPECT_EQ(find_driver_release("6.10.5-2119913.24.04")->release, "6.3");
-  EXPECT_EQ(find_driver_release("6.9.0")->release, "6.2");
-  EXPECT_EQ(find_driver_release("9.0.0"), nullptr);
-  EXPECT_EQ(find_driver_release(""), nullptr);
+  EXPECT_EQ(find_amdgpu_release("6.10.5-2119913.24.04")->release, "6.3");
+  EXPECT_EQ(find_amdgpu_release("6.9.0")->release, "6.2");
+  EXPECT_EQ(find_amdgpu_release("9.0.0"), nullptr);
+  EXPECT_EQ(find_amdgpu_release(""), nullptr);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "daemon/state_store.hpp"
 #include "model/state_json.hpp"
 #include "queries/state_merge.hpp"
+#include "rules/causes.hpp"
 
 namespace gpuready {
 namespace {
@@ -19,7 +20,7 @@ TEST(ServiceState, TheFirstFormatStillOpens) {
   const auto state = state_from_json(text, "first-boot");
   ASSERT_TRUE(state) << state.error().message;
   ASSERT_EQ(state->faults.size(), 1);
-  EXPECT_EQ(state->faults[0].finding.id, "gpu-reset-failed");
+  EXPECT_EQ(state->faults[0].finding.id, id::kGpuResetFailed);
   EXPECT_EQ(state->faults[0].card(), "0000:04:00.0");
   EXPECT_FALSE(state->faults[0].finding.fix.empty());
   const CardMemory& cleared = state->cards.at("0000:03:00.0");
@@ -34,7 +35,7 @@ TEST(ServiceState, AClearEndsOnlyEarlierFaultsWhateverTheOrderOfMerging) {
     const uint64_t noticed_at = 1 + 2 * (random() % 50);
     const uint64_t cleared_at = 2 * (random() % 50);
     std::vector<HealthState> writers(4);
-    writers[0].faults = {{"", noticed_at, {.id = "gpu-lost", .gpus = {"a"}}}};
+    writers[0].faults = {{"", noticed_at, {.id = id::kGpuLost, .gpus = {"a"}}}};
     writers[1] = writers[0];
     writers[2].cards["a"].cleared_at = cleared_at;
     writers[3].cards["b"].cleared_at = 1000;
@@ -48,7 +49,7 @@ TEST(ServiceState, AClearEndsOnlyEarlierFaultsWhateverTheOrderOfMerging) {
 TEST(ServiceState, AKernelEndsAHangOnlyOnceItHasPassedOnEveryPartition) {
   Snapshot machine{
       .gpus = {{.id = "a/0", .pci = "a", .driver = "amdgpu"}, {.id = "a/1", .pci = "a", .driver = "amdgpu"}}};
-  machine.kernel_log.events = {{.kind = EventKind::Hang, .card = "a", .sequence = 5}};
+  machine.kernel_log.events = {{.card = "a", .text = "amdgpu: GPU reset begin!", .sequence = 5}};
   HealthState state;
   remember_passes(machine, {"a/0"}, 9, state);
   remember_passes(machine, {"a/0", "a/1"}, 4, state);
@@ -79,7 +80,8 @@ TEST(ServiceSettings, AFileReadsTheSameHoweverItIsSaved) {
   }
   EXPECT_THAT(parse_settings_file("\ninterval: 5").error().message, testing::HasSubstr("line 2"));
   EXPECT_THAT(parse_settings_file("a = 'b").error().message, testing::HasSubstr("quotes"));
-  EXPECT_THAT(parse_settings_file({"\xFF\xFEi\0", 4}).error().message, testing::HasSubstr("UTF-16"));
+  EXPECT_EQ(parse_settings_file({"\xFF\xFEi\0=\0x\0", 8}).value_or({}).size(), 1U);
+  EXPECT_THAT(parse_settings_file({"i\0", 2}).error().message, testing::HasSubstr("binary"));
 }
 
 TEST(ServiceSettings, AnAddressNeedsItsPort) {

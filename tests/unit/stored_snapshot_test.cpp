@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/files.hpp"
+#include "checkup/checkup.hpp"
 #include "model/json.hpp"
 
 namespace gpuready {
@@ -27,6 +28,24 @@ TEST(StoredSnapshots, OpenWhole) {
     ASSERT_TRUE(snapshot) << path << ": " << snapshot.error().message;
     EXPECT_EQ(first_line_lost(stored, snapshot_to_json(*snapshot)), std::nullopt) << path;
   }
+}
+
+// Each text of a stored snapshot in turn gets a name that no release has.
+TEST(StoredSnapshots, AValueFromALaterReleaseSpoilsOneField) {
+  const Strings stored = lines(read_file(GPUREADY_SOURCE_DIR "/tests/stored/snapshot-1.json").value_or(""));
+  int enums = 0;
+  for (size_t changed = 0; changed < stored.size(); ++changed) {
+    const size_t value = stored[changed].find(": \"");
+    if (value == std::string::npos) continue;
+    Strings later = stored;
+    later[changed].replace(value, later[changed].rfind('"') - value, ": \"from-later");
+    const auto snapshot = snapshot_from_json(join(later, "\n"));
+    ASSERT_TRUE(snapshot) << later[changed] << snapshot.error().message;
+    if (snapshot->checked("snapshot values")) continue;
+    ++enums;
+    EXPECT_EQ(name_of(judge(*snapshot).verdict), "ready") << later[changed];
+  }
+  EXPECT_GT(enums, 20);
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void* bound_function(Export& exported, Word caller) {
   void* function = find_for(module, exported.symbol);
   if (function == nullptr) function = find_anywhere(exported.symbol);
   if (function == nullptr) return nullptr;
-  find_from(module_at(reinterpret_cast<Word>(function)).path, exported.symbol);  // It must not be unloaded now.
+  find_from(module_at(reinterpret_cast<Word>(function)).path, exported.symbol);  // The module must not be unloaded now.
   const uint32_t index = bindings_used < kMostBindings ? bindings_used++ : kMostBindings;
   if (index >= kMostBindings) return function;
   Binding& binding = binding_pool[index];

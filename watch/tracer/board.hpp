@@ -106,9 +106,9 @@ struct Failure {
 
 struct Board {
   int32_t watcher;
-  Relaxed<uint32_t> programs_loaded;  // Those that loaded the tracer, whether or not they use a GPU.
+  Relaxed<uint32_t> programs_loaded;  // Programs that loaded the tracer, whether or not they use a GPU.
   Relaxed<uint32_t> threads_seen;     // No slot beyond so many has been used.
-  Relaxed<uint32_t> failure_count;    // It may pass kMostFailures.
+  Relaxed<uint32_t> failure_count;    // The count may pass kMostFailures.
   Relaxed<uint64_t> text_size;
   ProcessSlot processes[kMostProcesses];
   ThreadSlot threads[kMostThreads];

@@ -17,7 +17,7 @@ enum class Role : uint8_t {
   CreateKernels,     // Makes all of an OpenCL program's kernels.
   UseKernel,         // Sets something of the kernel `subject`.
   Launch,            // Queues the kernel `subject`.
-  LaunchConfigured,  // The same, with its queue in the CUlaunchConfig `value`.
+  LaunchConfigured,  // A launch with its queue in the CUlaunchConfig `value`.
   LaunchGraph,
   Submit,       // Queues the `value` command lists at `subject`.
   CreateEvent,  // Makes an event that belongs to no queue.
@@ -31,7 +31,7 @@ enum class Role : uint8_t {
 };
 
 inline constexpr int8_t kAbsent = -1;
-inline constexpr int8_t kResult = -2;  // It is returned, rather than passed.
+inline constexpr int8_t kResult = -2;  // The handle is returned, rather than passed.
 inline constexpr int8_t kNoStatus = kAbsent;
 
 // The numbers are positions among the arguments.

@@ -36,14 +36,15 @@ void read_containers(const ProbeInput& in, Snapshot& out) {
   const auto docker = find_program_to_run("docker");
   const bool docker_is_podman = docker && is_podman_in_disguise(*docker);
   if (docker && !docker_is_podman) facts.engines.push_back(read_docker(in, *docker));
-  if (auto podman = read_podman(in)) {
+  if (auto podman = read_podman(in, out)) {
     podman->answers_to_docker = docker_is_podman;
     facts.engines.push_back(std::move(*podman));
   }
   read_cdi_specs(out);
   add_podman_version(in, facts);
   facts.driver_files = read_driver_files(in.known);
-  if (in.known.system.wsl || !in.known.bound_gpus("nvidia").empty()) facts.nvidia_toolkit = read_nvidia_toolkit();
+  if (in.known.system.wsl || !in.known.bound_gpus(Vendor::Nvidia).empty())
+    facts.nvidia_toolkit = read_nvidia_toolkit(out);
   if (in.known.system.selinux_enforcing) facts.selinux_booleans = selinux_device_booleans();
   facts.rdma_nodes = glob_paths("/dev/infiniband/uverbs*");
   if (!facts.rdma_nodes.empty()) append(facts.rdma_nodes, glob_paths("/dev/infiniband/rdma_cm"));
@@ -64,20 +65,12 @@ std::string subject_home(const ProbeInput& in) {
   return home.empty() ? in.known.subject.home.text : home;
 }
 
-StringMap toml_settings(std::string_view text) {
-  StringMap settings;
-  std::string table;
-  for (const std::string& written : lines(text)) {
-    const std::string line = trim(written.substr(0, written.find('#')));
-    const size_t equals = line.find('=');
-    if (line.starts_with('[') && line.ends_with(']')) {
-      table = trim(line.substr(1, line.size() - 2)) + '.';
-    } else if (equals != std::string::npos) {
-      const std::string value = replace_all(replace_all(line.substr(equals + 1), "\"", ""), "'", "");
-      settings[table + trim(line.substr(0, equals))] = trim(value);
-    }
-  }
-  return settings;
+Document read_toml_file(const std::string& path, Snapshot& out) {
+  const auto text = read_regular_file(path);
+  if (!text) return {};
+  auto settings = read_toml_document(*text);
+  if (!settings) out.unchecked.push_back({path, Reason::Malformed, format("{}: {}", path, settings.error().message)});
+  return std::move(settings).value_or({});
 }
 
 }  // namespace gpuready

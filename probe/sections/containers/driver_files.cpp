@@ -53,8 +53,8 @@ void add_driver_file(std::vector<DriverFile>& files, const DriverFile& file) {
   if (!file.path.empty() && !real_path(file.path).empty()) files.push_back(file);
 }
 
-// The same path inside as outside.
-void add_in_place(std::vector<DriverFile>& files, const std::string& vendor, const std::string& path) {
+// Adds a file at the same path inside as outside.
+void add_in_place(std::vector<DriverFile>& files, Vendor vendor, const std::string& path) {
   add_driver_file(files, {vendor, path, path});
 }
 
@@ -69,31 +69,31 @@ void add_nvidia_files(std::vector<DriverFile>& files) {
     // The soname's link comes first, since it outlasts an upgrade of the driver.
     const Strings places{parent_path(libcuda) + '/' + soname, parent_path(real) + '/' + soname,
                          parent_path(real) + '/' + versioned};
-    add_driver_file(files, {"nvidia", first_existing(places), soname, use});
+    add_driver_file(files, {Vendor::Nvidia, first_existing(places), soname, use});
   }
   const std::string smi = find_program("nvidia-smi").value_or(parent_path(parent_path(real)) + "/bin/nvidia-smi");
-  add_driver_file(files, {"nvidia", smi, "/usr/bin/nvidia-smi", Use::Monitoring});
+  add_driver_file(files, {Vendor::Nvidia, smi, "/usr/bin/nvidia-smi", Use::Monitoring});
   if (std::ranges::find(files, "libnvidia-opencl.so.1", &DriverFile::name) == files.end()) return;
   // A host can have the library and no file that registers it, so one is shipped.
   const std::string icd = "/etc/OpenCL/vendors/nvidia.icd";
   const bool usable = trim(read_regular_file(icd).value_or("")) == "libnvidia-opencl.so.1";
-  add_driver_file(files,
-                  {"nvidia", usable ? icd : helper_path("nvidia.icd").value_or(""), icd, Use::OpenClRegistration});
+  add_driver_file(
+      files, {Vendor::Nvidia, usable ? icd : helper_path("nvidia.icd").value_or(""), icd, Use::OpenClRegistration});
 }
 
 void add_wsl_files(std::vector<DriverFile>& files) {
   for (const char* name : {"libdxcore.so", "libd3d12.so", "libd3d12core.so"}) {
-    add_driver_file(files, {"wsl", format("/usr/lib/wsl/lib/{}", name), name});
+    add_driver_file(files, {Vendor::Wsl, format("/usr/lib/wsl/lib/{}", name), name});
   }
-  add_in_place(files, "wsl", "/usr/lib/wsl/drivers");
-  add_driver_file(files, {"nvidia", "/usr/lib/wsl/lib/libcuda.so.1", "libcuda.so.1"});
-  add_driver_file(files, {"nvidia", "/usr/lib/wsl/lib/libnvidia-ml.so.1", "libnvidia-ml.so.1", Use::Monitoring});
-  add_driver_file(files, {"nvidia", "/usr/lib/wsl/lib/nvidia-smi", "/usr/bin/nvidia-smi", Use::Monitoring});
+  add_in_place(files, Vendor::Wsl, "/usr/lib/wsl/drivers");
+  add_driver_file(files, {Vendor::Nvidia, "/usr/lib/wsl/lib/libcuda.so.1", "libcuda.so.1"});
+  add_driver_file(files, {Vendor::Nvidia, "/usr/lib/wsl/lib/libnvidia-ml.so.1", "libnvidia-ml.so.1", Use::Monitoring});
+  add_driver_file(files, {Vendor::Nvidia, "/usr/lib/wsl/lib/nvidia-smi", "/usr/bin/nvidia-smi", Use::Monitoring});
   if (exists("/opt/rocm/lib/librocdxg.so")) {
-    add_driver_file(files, {"amd", "/opt/rocm/lib/librocdxg.so", "librocdxg.so"});
+    add_driver_file(files, {Vendor::Amd, "/opt/rocm/lib/librocdxg.so", "librocdxg.so"});
   } else {
     // Before librocdxg, WSL had a build of the HSA runtime of its own.
-    add_in_place(files, "amd", "/opt/rocm/lib/libhsa-runtime64.so.1");
+    add_in_place(files, Vendor::Amd, "/opt/rocm/lib/libhsa-runtime64.so.1");
   }
 }
 
@@ -102,14 +102,14 @@ void add_mali_files(std::vector<DriverFile>& files) {
   for (const std::string& icd : glob_paths("/etc/OpenCL/vendors/*[Mm]ali*.icd")) {
     const std::string library = trim(join(lines(read_regular_file(icd).value_or("")), ""));
     const std::string path = library.empty() ? "" : search.find(library);
-    add_driver_file(files, {"arm", path, library});
-    if (!path.empty()) files.push_back({"arm", icd, icd, Use::OpenClRegistration});
+    add_driver_file(files, {Vendor::Arm, path, library});
+    if (!path.empty()) files.push_back({Vendor::Arm, icd, icd, Use::OpenClRegistration});
   }
   if (!std::ranges::any_of(files, [](const DriverFile& file) { return file.name == "libmali.so.1"; })) {
-    add_driver_file(files, {"arm", search.find("libmali.so.1"), "libmali.so.1"});
+    add_driver_file(files, {Vendor::Arm, search.find("libmali.so.1"), "libmali.so.1"});
   }
   // The library loads the firmware itself, from the container's own root.
-  add_in_place(files, "arm", "/lib/firmware/mali_csffw.bin");
+  add_in_place(files, Vendor::Arm, "/lib/firmware/mali_csffw.bin");
 }
 
 }  // namespace
@@ -120,21 +120,21 @@ std::vector<DriverFile> read_driver_files(const Snapshot& known) {
     add_wsl_files(files);
   } else if (exists("/etc/nv_tegra_release")) {
     // Jetson's libraries are many, and need one another.
-    add_in_place(files, "nvidia",
+    add_in_place(files, Vendor::Nvidia,
                  first_existing({"/usr/lib/aarch64-linux-gnu/nvidia", "/usr/lib/aarch64-linux-gnu/tegra"}));
-  } else if (!known.bound_gpus("nvidia").empty()) {
+  } else if (!known.bound_gpus(Vendor::Nvidia).empty()) {
     add_nvidia_files(files);
   }
   if (exists("/dev/mali0")) add_mali_files(files);
-  if (count_cards(known.bound_gpus("intel")) > 1) add_in_place(files, "intel", "/dev/dri/by-path");
+  if (count_cards(known.bound_gpus(Vendor::Intel)) > 1) add_in_place(files, Vendor::Intel, "/dev/dri/by-path");
   return files;
 }
 
-NvidiaToolkit read_nvidia_toolkit() {
-  const StringMap settings = toml_settings(read_regular_file("/etc/nvidia-container-runtime/config.toml").value_or(""));
+NvidiaToolkit read_nvidia_toolkit(Snapshot& out) {
+  const Document settings = read_toml_file("/etc/nvidia-container-runtime/config.toml", out);
   return {.hook = find_program("nvidia-container-runtime-hook").value_or(""),
-          .mode = lookup(settings, "nvidia-container-runtime.mode"),
-          .no_cgroups = lookup(settings, "nvidia-container-cli.no-cgroups") == "true",
+          .mode = settings["nvidia-container-runtime"]["mode"].text,
+          .no_cgroups = settings["nvidia-container-cli"]["no-cgroups"].is_true(),
           .char_links = exists("/dev/char/195:255")};
 }
 

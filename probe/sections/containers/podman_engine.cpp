@@ -28,15 +28,18 @@ Strings podman_settings_files(const ProbeInput& in) {
   return files;
 }
 
-StringMap podman_settings(const ProbeInput& in) {
-  StringMap settings;
+Document podman_settings(const ProbeInput& in, Snapshot& out) {
+  Document merged;
   for (const std::string& file : podman_settings_files(in)) {
-    for (auto& [name, value] : toml_settings(read_regular_file(file).value_or(""))) settings[name] = std::move(value);
+    const Document settings = read_toml_file(file, out);
+    for (const char* table : {"engine", "containers"}) {
+      for (const Document& setting : settings[table].items) merged.at(table).set(setting.key, setting);
+    }
   }
-  return settings;
+  return merged;
 }
 
-void find_podman_service(const ProbeInput& in, const StringMap& settings, Engine& podman) {
+void find_podman_service(const ProbeInput& in, const Document& settings, Engine& podman) {
   const std::string host = engine_variable(in, "CONTAINER_HOST");
   const std::string connection = engine_variable(in, "CONTAINER_CONNECTION");
   if (!host.empty()) {
@@ -45,8 +48,8 @@ void find_podman_service(const ProbeInput& in, const StringMap& settings, Engine
   } else if (!connection.empty()) {
     podman.endpoint.text = connection;
     podman.endpoint_source = "CONTAINER_CONNECTION";
-  } else if (lookup(settings, "engine.remote") == "true") {
-    podman.endpoint.text = lookup(settings, "engine.active_service");
+  } else if (settings["engine"]["remote"].is_true()) {
+    podman.endpoint.text = settings["engine"]["active_service"].text;
     podman.endpoint_source = "remote = true in containers.conf";
   } else {
     return;
@@ -69,23 +72,20 @@ std::string packaged_podman_version() {
 
 }  // namespace
 
-std::optional<Engine> read_podman(const ProbeInput& in) {
+std::optional<Engine> read_podman(const ProbeInput& in, Snapshot& out) {
   const auto program = find_program_to_run("podman");
   if (!program) return std::nullopt;
-  const StringMap settings = podman_settings(in);
+  const Document settings = podman_settings(in, out);
   Engine podman{.kind = EngineKind::Podman, .program = *program, .rootless = in.known.subject.uid != 0};
   find_podman_service(in, settings, podman);
   for (const char* runtime : {"crun", "runc"}) {
     if (find_program(runtime)) podman.runtimes.emplace_back(runtime);
   }
-  podman.oci_runtime = base_name(lookup(settings, "engine.runtime"));
+  podman.oci_runtime = base_name(settings["engine"]["runtime"].text);
   if (podman.oci_runtime.empty() && !podman.runtimes.empty()) podman.oci_runtime = podman.runtimes.front();
-  podman.cgroup_driver = lookup(settings, "engine.cgroup_manager");
-  podman.selinux = in.known.system.selinux_enforcing && lookup(settings, "containers.label") != "false";
-  for (const std::string& folder : split(lookup(settings, "engine.cdi_spec_dirs"), ',')) {
-    const std::string path = trim(replace_all(replace_all(folder, "[", ""), "]", ""));
-    if (!path.empty()) podman.cdi_folders.push_back(path);
-  }
+  podman.cgroup_driver = settings["engine"]["cgroup_manager"].text;
+  podman.selinux = in.known.system.selinux_enforcing && settings["containers"]["label"].text != "false";
+  podman.cdi_folders = settings["engine"]["cdi_spec_dirs"].texts();
   return podman;
 }
 

@@ -2,6 +2,7 @@
 
 // The parts of the section "containers".
 
+#include "formats/document.hpp"
 #include "probe/section.hpp"
 
 namespace gpuready {
@@ -9,7 +10,7 @@ namespace gpuready {
 // Takes the docker command's path.
 Engine read_docker(const ProbeInput& in, const std::string& program);
 // Nothing if it is not installed.
-std::optional<Engine> read_podman(const ProbeInput& in);
+std::optional<Engine> read_podman(const ProbeInput& in, Snapshot& out);
 // Asks the package database, and starts the client only if `may_start`.
 std::string podman_version(const Engine& podman, const Subject& subject, bool may_start);
 
@@ -22,9 +23,9 @@ CdiSpec parse_cdi_spec(const std::string& file, std::string_view text, Strings& 
 void read_cdi_specs(Snapshot& out);
 
 std::vector<DriverFile> read_driver_files(const Snapshot& known);
-NvidiaToolkit read_nvidia_toolkit();
+NvidiaToolkit read_nvidia_toolkit(Snapshot& out);
 
-// The settings of a TOML file, as "table.key", with quotes removed. Values that span lines are passed over.
-StringMap toml_settings(std::string_view text);
+// Null if the file cannot be read. One that does not parse is noted as unchecked.
+Document read_toml_file(const std::string& path, Snapshot& out);
 
 }  // namespace gpuready

@@ -1,6 +1,6 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/vendors.hpp"
 #include "probe/sections/drivers/parsers.hpp"
 #include "probe/sections/drivers/readers.hpp"
 
@@ -90,7 +90,7 @@ void read_drivers(const ProbeInput& in, Snapshot& out) {
     if (!gpu.sysfs.empty() && facts.card(gpu.card()) == nullptr) facts.cards.push_back(read_card_setup(gpu));
   }
   if (needs_kernel_files(known, facts)) facts.files = read_kernel_files(known, out);
-  if (std::ranges::count(known.gpus, "nvidia", &Gpu::vendor) > 0) facts.nvidia = read_nvidia(known);
+  if (std::ranges::count(known.gpus, Vendor::Nvidia, &Gpu::vendor) > 0) facts.nvidia = read_nvidia(known);
   for (KernelModule& module : facts.loaded) {
     if (module.name == "nvidia" && module.version.empty()) module.version = facts.nvidia.module_version;
   }

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/chips.hpp"
 #include "probe/sections/drivers/parsers.hpp"
 #include "probe/sections/drivers/readers.hpp"
 

@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
-#include "knowledge/hardware.hpp"
+#include "knowledge/vendors.hpp"
 #include "probe/library_search.hpp"
 #include "probe/sections/drivers/readers.hpp"
 
@@ -62,7 +62,8 @@ std::string fabric_manager_package_version() {
 int count_switches_on_the_bus() {
   static constexpr int64_t kOtherBridge = 0x068000;
   return static_cast<int>(std::ranges::count_if(glob_paths("/sys/bus/pci/devices/*.0"), [](const std::string& device) {
-    return read_number(device + "/class") == kOtherBridge && read_number(device + "/vendor") == kNvidiaVendorId;
+    return read_number(device + "/class") == kOtherBridge &&
+           read_number(device + "/vendor") == vendor_facts(Vendor::Nvidia).pci_id;
   }));
 }
 
@@ -70,7 +71,7 @@ void read_fabric(const Snapshot& known, NvidiaFacts& facts) {
   facts.fabric_manager_installed = exists("/usr/bin/nv-fabricmanager");
   facts.switches = static_cast<int>(std::max(glob_paths("/proc/driver/nvidia-nvswitch/devices/*").size(),
                                              glob_paths("/dev/nvidia-nvswitch[0-9]*").size()));
-  if (facts.switches == 0 && (facts.fabric_manager_installed || count_cards(known.bound_gpus("nvidia")) > 1)) {
+  if (facts.switches == 0 && (facts.fabric_manager_installed || count_cards(known.bound_gpus(Vendor::Nvidia)) > 1)) {
     facts.switches = count_switches_on_the_bus();
   }
   if (facts.switches == 0 || known.in_container()) return;

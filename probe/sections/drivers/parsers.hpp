@@ -11,7 +11,7 @@ inline constexpr size_t kModprobeLineLimit = 64;
 // The kernel modules that drive a GPU, or keep one from its driver.
 const Strings& gpu_module_names();
 
-// The first kModprobeLineLimit lines that name one of those modules.
+// The first kModprobeLineLimit lines that name a GPU module.
 std::vector<ModprobeLine> parse_modprobe(const std::string& file, std::string_view text);
 
 // The GPU options of a kernel's configuration.

@@ -3,7 +3,9 @@
 #include <array>
 #include <charconv>
 
-#include "probe/sections/health/log_messages.hpp"
+#include "base/format.hpp"
+#include "knowledge/log_messages.hpp"
+#include "probe/sections/health/log_lines.hpp"
 
 namespace gpuready {
 namespace {
@@ -49,9 +51,16 @@ uint64_t take_decorations(std::string_view& line) {
   return seconds > 0 && seconds < 1e12 ? static_cast<uint64_t>(seconds * 1e6) : 0;
 }
 
-bool is_minor(const LogEvent& event) {
+bool is_minor(EventKind kind) {
   return has(std::array{EventKind::Notice, EventKind::ApplicationFault, EventKind::IommuFault, EventKind::Started},
-             event.kind);
+             kind);
+}
+
+// Addresses, pids and counters differ between the repeats of a message.
+std::string without_numbers(std::string_view text) {
+  Strings kept = words(text);
+  std::erase_if(kept, [](const std::string& word) { return word.find_first_of("0123456789") != std::string::npos; });
+  return join(kept, " ");
 }
 
 }  // namespace
@@ -69,40 +78,39 @@ void LogReader::feed(std::string_view text) {
 
 KernelLog LogReader::finish() {
   feed("\n");
-  log_.readable = true;
-  return std::move(log_);
+  KernelLog log{.readable = true, .last_sequence = last_sequence_};
+  for (Kept& kept : kept_) log.events.push_back(std::move(kept.line));
+  return log;
 }
 
 void LogReader::take_line(std::string_view line) {
   // A record's further lines start with a space, and hold only its keys.
   if (line.empty() || line.starts_with(' ')) return;
   const auto header = take_header(line);
-  if (header) log_.last_sequence = header->sequence;
+  if (header) last_sequence_ = header->sequence;
   // Programs can write to the log too, but never with the kernel's facility, which is 0.
   if (header && header->priority >= 8) return;
   const uint64_t printed_time = take_decorations(line);
-  auto event = classify_message(line, *gpus_);
-  if (!event) return;
-  event->sequence = log_.last_sequence.value_or(0);
-  event->microseconds = header ? header->microseconds : printed_time;
-  keep(std::move(*event));
+  constexpr uint64_t kWarningLevel = 4;
+  auto kept = gpu_log_line(line, header && header->priority <= kWarningLevel, *gpus_);
+  if (!kept) return;
+  kept->sequence = last_sequence_.value_or(0);
+  kept->microseconds = header ? header->microseconds : printed_time;
+  keep(std::move(*kept));
 }
 
-void LogReader::keep(LogEvent event) {
-  auto& events = log_.events;
-  const auto earlier = std::ranges::find_if(events, [&](const LogEvent& other) {
-    return other.kind == event.kind && other.xid == event.xid && other.card == event.card &&
-           other.vendor == event.vendor && other.detail == event.detail;
-  });
-  if (earlier != events.end()) {
-    event.count += earlier->count;
-    events.erase(earlier);
-  } else if (events.size() == kLogEventLimit) {
-    const auto minor = std::ranges::find_if(events, is_minor);
-    if (minor == events.end() && is_minor(event)) return;
-    events.erase(minor == events.end() ? events.begin() : minor);
+// The table is asked only so that no fault is merged with a harmless twin, or pushed out by noise.
+void LogReader::keep(LogLine line) {
+  const auto meaning = meaning_of_line(line.text);
+  const Weight weight = !meaning ? Weight::Unknown : is_minor(meaning->kind) ? Weight::Minor : Weight::Fault;
+  std::string identity = format("{} {} {}", line.card, name_of(line.vendor), without_numbers(line.text));
+  if (meaning) identity += format(" {} {} {}", name_of(meaning->kind), meaning->detail, meaning->xid.value_or(0));
+  if (const auto earlier = std::ranges::find(kept_, identity, &Kept::identity); earlier != kept_.end()) {
+    line.count += earlier->line.count;
+    kept_.erase(earlier);
   }
-  events.push_back(std::move(event));
+  kept_.push_back({std::move(line), std::move(identity), weight});
+  if (kept_.size() > kKeptLineLimit) kept_.erase(std::ranges::min_element(kept_, {}, &Kept::weight));
 }
 
 }  // namespace gpuready

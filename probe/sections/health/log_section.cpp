@@ -45,7 +45,7 @@ std::optional<KernelLog> read_journal(const ProbeInput& in) {
                  .timeout = std::min(in.time_left() / 2, std::chrono::milliseconds(2000))});
   if (!journal.succeeded() || !contains(journal.out, " kernel: ")) return std::nullopt;
   LogReader reader(in.known.gpus);
-  // It indents the further lines of one message.
+  // journalctl indents the further lines of one message.
   reader.feed(replace_all(journal.out, "\n ", " "));
   return reader.finish();
 }

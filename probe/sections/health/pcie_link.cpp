@@ -2,7 +2,6 @@
 #include <cstdlib>
 
 #include "base/files.hpp"
-#include "knowledge/hardware.hpp"
 #include "probe/sections/health/sensors.hpp"
 
 namespace gpuready {
@@ -24,8 +23,8 @@ double link_speed(const std::string& path) {
 bool is_cards_own_bridge(const Gpu& gpu, const std::string& folder) {
   if (read_number(folder + "/vendor") != gpu.vendor_id) return false;
   const int64_t device = read_number(folder + "/device").value_or(0);
-  return gpu.vendor_id == kAmdVendorId ||
-         (gpu.vendor_id == kIntelVendorId && has(std::array{0x4fa, 0xe2f, 0x491}, device >> 4));
+  return gpu.vendor == Vendor::Amd ||
+         (gpu.vendor == Vendor::Intel && has(std::array{0x4fa, 0xe2f, 0x491}, device >> 4));
 }
 
 }  // namespace
@@ -35,7 +34,7 @@ std::optional<PcieLink> read_pcie_link(const Gpu& gpu) {
   std::string end = real_path(gpu.sysfs);
   if (const std::string upstream = parent_path(parent_path(end)); is_cards_own_bridge(gpu, upstream)) {
     end = upstream;
-  } else if (gpu.vendor_id == kIntelVendorId) {
+  } else if (gpu.vendor == Vendor::Intel) {
     return std::nullopt;  // An Arc itself always says x1.
   }
   const std::string port = parent_path(end);

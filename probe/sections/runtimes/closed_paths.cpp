@@ -32,11 +32,11 @@ std::vector<ClosedPath> libraries_to_read(Finder& finder, const std::vector<Icd>
   for (const Icd& icd : icds) {
     if (icd.library.starts_with('/')) wanted.push_back({Api::OpenCl, icd.library});
   }
-  if (finder.has_gpu("nvidia")) {
+  if (finder.has_gpu(Vendor::Nvidia)) {
     for (const std::string& folder : finder.search.system_folders())
       wanted.push_back({Api::Cuda, folder + "/libcuda.so.1"});
   }
-  if (!finder.has_gpu("amd")) return wanted;
+  if (!finder.has_gpu(Vendor::Amd)) return wanted;
   Strings roots = finder.variable_list("ROCM_PATH");
   roots.emplace_back("/opt/rocm");
   append(roots, glob_paths("/opt/rocm-[0-9]*"));

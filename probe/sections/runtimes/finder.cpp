@@ -38,10 +38,11 @@ Strings Finder::variable_list(const std::string& name) const {
 }
 
 // WSL does not say whose GPU is behind /dev/dxg.
-bool Finder::has_gpu(const std::string& vendor) const {
-  if (vendor == "cpu") return false;
-  return machine.system.wsl ||
-         std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) { return vendor == "any" || gpu.vendor == vendor; });
+bool Finder::has_gpu(Vendor vendor) const {
+  if (vendor == Vendor::Cpu) return false;
+  return machine.system.wsl || std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) {
+           return vendor == Vendor::Any || gpu.vendor == vendor;
+         });
 }
 
 const Strings& Finder::rocm_roots() {

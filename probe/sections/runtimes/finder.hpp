@@ -15,7 +15,7 @@ class Finder {
   // A list such as PATH, without its empty items.
   [[nodiscard]] Strings variable_list(const std::string& name) const;
   // Whether a driver for this vendor has a GPU to serve.
-  [[nodiscard]] bool has_gpu(const std::string& vendor) const;
+  [[nodiscard]] bool has_gpu(Vendor vendor) const;
   // /opt/rocm, then /opt/rocm-* from the newest, with links resolved.
   const Strings& rocm_roots();
   // The first of these folders' files of that name, after the linker's own answer.

@@ -15,7 +15,8 @@ std::string leading_version(const std::string& text) { return text.substr(0, tex
 std::string release_in_library_name(const std::string& library) {
   const Version version(version_suffix(library));
   if (!contains(version_suffix(library), ".")) return "";
-  if (version > Version("6.1.32000") && version < Version("6.1.33000")) return "6.0";  // Its HIP calls itself 6.1.
+  if (version > Version("6.1.32000") && version < Version("6.1.33000"))
+    return "6.0";  // That release's HIP calls itself 6.1.
   const std::string release = format("{}.{}", version.part(0), version.part(1));
   const bool packaged = version.part(2) / 100 == (version.part(0) * 100) + version.part(1);
   return packaged ? format("{}.{}", release, version.part(2) % 100) : release;
@@ -178,7 +179,7 @@ std::vector<Runtime> find_hip(Finder& finder, const std::string& rocm_path) {
   for (Runtime& hip : list.runtimes) {
     const bool in_use =
         &hip == list.runtimes.data() || hip.source.ends_with("environment") || hip.source == "Python packages";
-    if (in_use && finder.has_gpu("amd")) inspect_hip(finder, hip);
+    if (in_use && finder.has_gpu(Vendor::Amd)) inspect_hip(finder, hip);
   }
   return std::move(list.runtimes);
 }

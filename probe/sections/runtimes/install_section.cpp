@@ -45,14 +45,16 @@ std::vector<Icd> read_opencl_facts(Finder& finder, InstallFacts& facts) {
 // dpkg's status file is large, so it is read only for the drivers whose rules ask.
 void read_package_versions(Finder& finder, const std::vector<Icd>& icds,
                            const std::vector<VulkanDriver>& vulkan_drivers, InstallFacts& facts) {
-  const auto is_rusticl = [](const Icd& icd) { return icd.kind == "rusticl" && !icd.path.empty(); };
-  const auto rivals_radv = [](const VulkanDriver& driver) { return driver.vendor == "amd" && driver.kind != "radv"; };
+  const auto is_rusticl = [](const Icd& icd) { return icd.kind == IcdKind::Rusticl && !icd.path.empty(); };
+  const auto rivals_radv = [](const VulkanDriver& driver) {
+    return driver.vendor == Vendor::Amd && driver.kind != IcdKind::Radv;
+  };
   if (std::ranges::any_of(icds, is_rusticl) || std::ranges::any_of(vulkan_drivers, rivals_radv)) {
     facts.packages["mesa"] = mesa_version(finder);
   }
   const auto intel =
-      std::ranges::find_if(icds, [](const Icd& icd) { return icd.kind == "intel" && !icd.path.empty(); });
-  if (intel != icds.end() && finder.has_gpu("intel")) {
+      std::ranges::find_if(icds, [](const Icd& icd) { return icd.kind == IcdKind::Intel && !icd.path.empty(); });
+  if (intel != icds.end() && finder.has_gpu(Vendor::Intel)) {
     facts.packages["intel-compute-runtime"] = intel_runtime_version(finder, intel->path);
   }
 }
@@ -94,9 +96,9 @@ void read_install(const ProbeInput& in, Snapshot& out) {
   Finder finder(in.known);
   InstallFacts& facts = out.install;
   facts.glibc = glibc_version(finder);
-  if (!finder.has_gpu("any")) return;
+  if (!finder.has_gpu(Vendor::Any)) return;
   facts.repositories = read_repositories();
-  if (finder.has_gpu("amd")) read_rocm_facts(finder, facts);
+  if (finder.has_gpu(Vendor::Amd)) read_rocm_facts(finder, facts);
   if (const std::string cuda = finder.search.find("libcuda.so.1"); is_cuda_stub(cuda)) facts.cuda_stub = cuda;
 
   const std::vector<Icd> icds = read_opencl_facts(finder, facts);

@@ -11,7 +11,7 @@ std::optional<Runtime> find_cuda(Finder& finder) {
   Runtime cuda{.name = Api::Cuda, .source = "linker path"};
   Strings paths = finder.search.find_all("libcuda.so.1");
   std::erase_if(paths, is_cuda_stub);
-  if (paths.empty() && finder.has_gpu("nvidia")) {
+  if (paths.empty() && finder.has_gpu(Vendor::Nvidia)) {
     cuda.source = "driver folder";
     for (const std::string& folder : nvidia_folders()) {
       if (finder.search.is_candidate(folder + "/libcuda.so.1")) paths.push_back(folder + "/libcuda.so.1");
@@ -23,7 +23,7 @@ std::optional<Runtime> find_cuda(Finder& finder) {
   if (const std::string version = version_suffix(cuda.path); version.find('.') >= 3 && contains(version, ".")) {
     cuda.version = version;
   }
-  if (finder.has_gpu("nvidia")) cuda.problems = finder.inspect(cuda.path, {parent_path(cuda.path)}).problems;
+  if (finder.has_gpu(Vendor::Nvidia)) cuda.problems = finder.inspect(cuda.path, {parent_path(cuda.path)}).problems;
   return cuda;
 }
 

@@ -1,8 +1,9 @@
 #include "probe/sections/runtimes/opencl.hpp"
 
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "probe/sections/runtimes/driver_kinds.hpp"
+#include "knowledge/icd_drivers.hpp"
 
 namespace gpuready {
 namespace {
@@ -44,8 +45,8 @@ std::string why_no_driver(Finder& finder, const std::string& path) {
 }
 
 Icd resolve_icd(Finder& finder, const std::string& file, const IcdText& text) {
-  const DriverKind kind = opencl_kind(text.meant, file);
-  Icd icd{.file = file, .library = text.library, .kind = std::string(kind.name), .vendor = std::string(kind.vendor)};
+  const IcdDriver known = opencl_driver(text.meant, file);
+  Icd icd{.file = file, .library = text.library, .kind = known.kind, .vendor = known.vendor};
   if (!text.library.empty() && text.defect != EntryDefect::Ignored) icd.path = finder.search.find(text.library);
   if (!icd.path.empty()) {
     icd.detail = why_no_driver(finder, icd.path);
@@ -89,9 +90,8 @@ std::string why_loader_refuses(const OpenClLoader& loader, const std::string& ch
 
 IcdText parse_icd(std::string_view content, bool whole_file) {
   IcdText text;
-  // UTF-16, as PowerShell writes it, is read up to its first NUL.
-  const bool wide = content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF");
-  for (const std::string& line : lines(wide ? replace_all(content.substr(2), {"\0", 1}, "") : std::string(content))) {
+  const std::string decoded = as_utf8(content);
+  for (const std::string& line : lines(decoded)) {
     if (text.meant.empty() && !trim(line).starts_with('#')) text.meant = trim(line.substr(0, line.find('\0')));
   }
   if (text.meant.size() > 2 && text.meant.front() == '"' && text.meant.back() == '"') {
@@ -104,7 +104,7 @@ IcdText parse_icd(std::string_view content, bool whole_file) {
 
   if (text.meant.empty()) {
     text.defect = EntryDefect::Empty;
-  } else if (wide || content.starts_with("\xEF\xBB\xBF")) {
+  } else if (decoded != content) {
     text.defect = EntryDefect::ByteOrderMark;
   } else if (contains(text.library, "\r")) {
     text.defect = EntryDefect::CarriageReturn;
@@ -164,8 +164,8 @@ std::vector<Icd> find_icds(Finder& finder, const OpenClLoader& loader) {
   if (const std::string fault = chosen ? why_loader_refuses(loader, *chosen) : ""; !fault.empty()) {
     icds.push_back({.file = "OCL_ICD_VENDORS",
                     .library = *chosen,
-                    .kind = "other",
-                    .vendor = "any",
+
+                    .vendor = Vendor::Any,
                     .defect = EntryDefect::Unreadable,
                     .detail = fault});
   } else if (chosen.value_or("").empty() || is_directory(source)) {

@@ -14,7 +14,7 @@ struct OpenClLoader {
 
 struct IcdText {
   std::string library;  // What the loader hands to dlopen.
-  std::string meant;    // The same, cleaned.
+  std::string meant;    // The library's name, cleaned.
   EntryDefect defect = EntryDefect::None;
 };
 

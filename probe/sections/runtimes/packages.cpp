@@ -51,7 +51,7 @@ std::string intel_runtime_version(Finder& finder, const std::string& library) {
     return rest.substr(0, rest.find('/'));
   }
   const std::string version = installed_version({"intel-opencl-icd", "intel-opencl"}, "intel-compute-runtime");
-  // Its Level Zero driver ends in the same build number: 1.3.30872 for 24.35.30872.
+  // Intel's Level Zero driver ends in the same build number: 1.3.30872 for 24.35.30872.
   return version.empty() ? version_suffix(finder.search.find("libze_intel_gpu.so.1")) : version;
 }
 

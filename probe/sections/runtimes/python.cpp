@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/version.hpp"
+#include "knowledge/programs.hpp"
 #include "probe/hip_folder.hpp"
 
 namespace gpuready {
@@ -46,7 +47,7 @@ Strings libraries_that_python_loads(Finder& finder, const std::vector<Icd>& icds
   for (const Icd& icd : icds) {
     if (!icd.path.empty() && finder.has_gpu(icd.vendor)) libraries.push_back(icd.path);
   }
-  if (!finder.has_gpu("amd")) return libraries;
+  if (!finder.has_gpu(Vendor::Amd)) return libraries;
   Strings folders;
   for (const PackageFolder& packages : python_package_folders(finder)) {
     append(folders, {packages.path + "/torch/lib", packages.path + "/_rocm_sdk_core/lib"});
@@ -61,25 +62,6 @@ Strings libraries_that_python_loads(Finder& finder, const std::vector<Icd>& icds
   if (roots.empty()) append(libraries, finder.search.find_by_prefix("libamdhip64.so"));
   return libraries;
 }
-
-struct FrameworkLibrary {
-  const char* vendor;
-  const char* pattern;  // Below the packages' folder.
-  const char* needs;    // How the names of the vendor's libraries start.
-};
-
-// Unlike PyTorch's, these wheels bring no runtime of their own.
-constexpr const char* kRocmLibraries = "libamdhip libamd_comgr libhsa libhip libroc librccl libMIOpen libmigraphx";
-constexpr FrameworkLibrary kFrameworkLibraries[] = {
-    {"amd", "tensorflow/libtensorflow_framework.so*", kRocmLibraries},
-    {"amd", "onnxruntime/capi/libonnxruntime_providers_rocm.so", kRocmLibraries},
-    {"amd", "onnxruntime/capi/libonnxruntime_providers_migraphx.so", kRocmLibraries},
-    {"amd", "cupy_backends/cuda/api/runtime.*.so", kRocmLibraries},
-    {"amd", "jax_plugins/xla_rocm*/xla_rocm_plugin.so", kRocmLibraries},
-    {"amd", "llama_cpp/lib/libggml-hip.so", kRocmLibraries},
-    {"nvidia", "onnxruntime/capi/libonnxruntime_providers_cuda.so", "libcudart libcublas libcudnn libcufft libcurand"},
-    {"nvidia", "llama_cpp/lib/libggml-cuda.so", "libcudart libcublas"},
-};
 
 // Programs load what other packages bring, often by importing torch first.
 Strings folders_of_other_packages(const Finder& finder, const std::string& packages) {
@@ -109,7 +91,7 @@ std::vector<LoadProblem> missing_for_library(Finder& finder, const std::string& 
 
 // TensorFlow opens CUDA by name at run time, and goes on with the CPU if that fails.
 std::optional<LoadProblem> cuda_missing_for_tensorflow(Finder& finder, const std::string& packages) {
-  if (!finder.has_gpu("nvidia")) return std::nullopt;
+  if (!finder.has_gpu(Vendor::Nvidia)) return std::nullopt;
   const std::string root = packages + "/tensorflow";
   const std::string info = read_regular_file(root + "/python/platform/build_info.py", size_t{64} << 10).value_or("");
   const size_t key = info.find("'cuda_version'");
@@ -158,7 +140,7 @@ std::vector<LoadProblem> find_python_problems(Finder& finder, const std::vector<
 
 std::vector<LoadProblem> find_framework_problems(Finder& finder) {
   for (const PackageFolder& packages : python_package_folders(finder)) {
-    for (const FrameworkLibrary& library : kFrameworkLibraries) {
+    for (const FrameworkLibrary& library : framework_libraries()) {
       if (auto problems = missing_for_library(finder, packages.path, library); !problems.empty()) return problems;
     }
     if (auto problem = cuda_missing_for_tensorflow(finder, packages.path)) return {std::move(*problem)};

@@ -8,25 +8,28 @@ namespace {
 constexpr size_t kMostRepositories = 64;
 
 // By the path as well as the host, so that mirrors count. What comes before the mark may be private, or a token.
+std::string public_url(const std::string& given) {
+  static const Strings kVendorSites = {"repo.radeon.com", "repo.amd.com", "repositories.intel.com",
+                                       "developer.download.nvidia.com/compute/cuda/repos/"};
+  static const Strings kMirroredLayouts = {"/rocm/apt/", "/compute/cuda/repos/"};
+  const std::string url = given.substr(0, given.find_first_of("?#"));
+  for (const std::string& site : kVendorSites) {
+    const size_t at = lower(url).rfind(site);
+    if (at == std::string::npos) continue;
+    const std::string before = url.substr(0, at);
+    const bool is_the_host = before.ends_with('@') || before.ends_with("//");
+    const std::string path = url.substr(std::min(url.find('/', at), url.size()));
+    return format("https://{}{}{}", is_the_host ? "" : "mirror/", site.substr(0, site.find('/')), path);
+  }
+  for (const std::string& layout : kMirroredLayouts) {
+    if (const size_t at = lower(url).rfind(layout); at != std::string::npos) return "https://mirror" + url.substr(at);
+  }
+  return "";
+}
+
 void add_repository(std::vector<Repository>& found, Repository repository) {
-  static constexpr std::string_view kMarks[] = {"repo.radeon.com",
-                                                "repo.amd.com",
-                                                "repositories.intel.com",
-                                                "developer.download.nvidia.com/compute/cuda/repos/",
-                                                "/rocm/apt/",
-                                                "/compute/cuda/repos/"};
-  const std::string url = repository.url.substr(0, repository.url.find_first_of("?#"));
-  const auto* mark = std::ranges::find_if(kMarks, [&](std::string_view part) { return contains(lower(url), part); });
-  if (mark == std::end(kMarks) || found.size() == kMostRepositories) return;
-  const size_t at = lower(url).rfind(*mark);
-  const bool is_vendors_host =
-      at > 0 && !mark->starts_with('/') && (url[at - 1] == '@' || url.substr(0, at).ends_with("//"));
-  const size_t path = mark->starts_with('/') ? at : url.find('/', at);
-  const std::string host = is_vendors_host ? "" : "mirror/";
-  const std::string layout = mark->starts_with('/') ? url.substr(at + 1)
-                                                    : std::string(mark->substr(0, mark->find('/'))) +
-                                                          (path == std::string::npos ? "" : url.substr(path));
-  repository.url = format("https://{}{}", host, layout);
+  repository.url = public_url(repository.url);
+  if (repository.url.empty() || found.size() == kMostRepositories) return;
   repository.line = trim(repository.url + ' ' + repository.suite);
   found.push_back(std::move(repository));
 }

@@ -11,8 +11,8 @@ void inspect_icds(Finder& finder, std::vector<Icd>& icds) {
   for (Icd& icd : icds) {
     if (icd.path.empty() || !finder.has_gpu(icd.vendor)) continue;
     icd.problems = finder.inspect(icd.path).problems;
-    if (icd.kind == "nvidia") icd.version = version_suffix(icd.path);
-    if (icd.kind == "rocm") icd.version = rocm_version(parent_path(parent_path(real_path(icd.path))), "");
+    if (icd.kind == IcdKind::Nvidia) icd.version = version_suffix(icd.path);
+    if (icd.kind == IcdKind::Rocm) icd.version = rocm_version(parent_path(parent_path(real_path(icd.path))), "");
   }
 }
 
@@ -21,7 +21,7 @@ void inspect_vulkan_drivers(Finder& finder, std::vector<VulkanDriver>& drivers) 
     if (!driver.active() || !finder.has_gpu(driver.vendor)) continue;
     driver.problems = finder.inspect(driver.path).problems;
     // NVIDIA's driver opens GLVND's libEGL while it starts, and offers no device without it.
-    if (driver.kind == "nvidia" && finder.machine.in_container() && finder.search.find("libEGL.so.1").empty()) {
+    if (driver.kind == IcdKind::Nvidia && finder.machine.in_container() && finder.search.find("libEGL.so.1").empty()) {
       driver.problems.push_back({LoadFault::LibraryMissing, driver.path, "libEGL.so.1"});
     }
   }

@@ -6,7 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "probe/sections/runtimes/driver_kinds.hpp"
+#include "knowledge/icd_drivers.hpp"
 
 namespace gpuready {
 namespace {
@@ -74,9 +74,9 @@ VulkanDriver read_vulkan_driver(Finder& finder, const std::string& file, const s
   const auto text = read_regular_file(file, size_t{64} << 10);
   auto manifest = text ? parse_vulkan_manifest(*text) : text.error();
   if (manifest && !file.ends_with(".json")) manifest = Error{"the loader reads only files that end in .json"};
-  const DriverKind kind = vulkan_kind(manifest ? manifest->library : "", file);
-  driver.kind = kind.name;
-  driver.vendor = kind.vendor;
+  const IcdDriver known = vulkan_driver(manifest ? manifest->library : "", file);
+  driver.kind = known.kind;
+  driver.vendor = known.vendor;
   if (!manifest) {
     driver.defect = text ? EntryDefect::Malformed : EntryDefect::Unreadable;
     driver.detail = manifest.error().message;
@@ -85,7 +85,7 @@ VulkanDriver read_vulkan_driver(Finder& finder, const std::string& file, const s
   driver.library = manifest->library;
   driver.api_version = manifest->api_version;
   resolve_vulkan_library(finder, *manifest, driver);
-  if (driver.kind == "amdvlk" || driver.kind == "amdgpu-pro") {
+  if (driver.kind == IcdKind::Amdvlk || driver.kind == IcdKind::AmdgpuPro) {
     driver.hides_radv = exists(format("{}/../implicit_layer.d/{}", parent_path(file), base_name(file)));
   }
   return driver;

@@ -5,6 +5,7 @@
 #include "inspect/listing/blas.hpp"
 #include "inspect/listing/disk.hpp"
 #include "inspect/listing/frameworks.hpp"
+#include "knowledge/amd_targets.hpp"
 #include "probe/section.hpp"
 #include "probe/sections/runtimes/python.hpp"
 
@@ -40,7 +41,7 @@ bool add_python_packages(DiskListing& disk, const Finder& finder, const std::str
                "torch/lib/libtorch_xpu.so", "tensorflow/python/platform/build_info.py",
                "tensorflow/libtensorflow_cc.so*", "onnxruntime/capi/libonnxruntime_providers_*.so"});
   if (finder.machine.system.wsl) add_matches(disk, packages, {"torch/lib/libhsa-runtime64*"});
-  if (finder.has_gpu("amd")) add_both_blas(disk, packages + "/torch/lib");
+  if (finder.has_gpu(Vendor::Amd)) add_both_blas(disk, packages + "/torch/lib");
   return true;
 }
 
@@ -123,12 +124,12 @@ void read_noticed(Finder& finder, const std::string& blas_folder, Snapshot& out)
   add_build(finder, disk, blas_folder, BuildKind::Installation, out);
 }
 
-// Of the chips with SRAM ECC, only gfx906 is also sold with it off.
 void read_code_features(const Snapshot& machine, WorkloadFacts& facts) {
   constexpr uint64_t kSramEccCapability = 0x04000000;
-  for (const Gpu* gpu : machine.bound_gpus("amd")) {
-    if (has(words("gfx908 gfx90a gfx940 gfx941 gfx942 gfx950"), gpu->target)) facts.sram_ecc[gpu->card()] = true;
-    if (gpu->target != "gfx906" || !gpu->kfd_node) continue;
+  for (const Gpu* gpu : machine.bound_gpus(Vendor::Amd)) {
+    const SramEcc sram_ecc = amd_target(gpu->target).sram_ecc;
+    if (sram_ecc == SramEcc::Always) facts.sram_ecc[gpu->card()] = true;
+    if (sram_ecc != SramEcc::Optional || !gpu->kfd_node) continue;
     const Strings properties =
         words(read_file(format("/sys/class/kfd/kfd/topology/nodes/{}/properties", *gpu->kfd_node)).value_or(""));
     const auto name = std::ranges::find(properties, "capability");
@@ -142,7 +143,7 @@ void read_workload(const ProbeInput& in, Snapshot& out) {
   if (in.known.gpus.empty()) return;
   read_code_features(in.known, out.workload);
   Finder finder(in.known);
-  const std::string blas_folder = finder.has_gpu("amd") ? system_blas_folder(finder, in.request.rocm_path) : "";
+  const std::string blas_folder = finder.has_gpu(Vendor::Amd) ? system_blas_folder(finder, in.request.rocm_path) : "";
   if (const auto image = in.request.settings.find(kInspectImageSetting); image != in.request.settings.end()) {
     read_image(finder, image->second, blas_folder, out);
   } else {

@@ -68,7 +68,7 @@ static int poll_for_ever() {
   return 0;
 }
 
-// It asks once and then does other work, and later asks while it keeps launching.
+// The program asks once and then does other work, and later asks while it keeps launching.
 static int poll_and_work() {
   launch("endless", 0xa0);
   cuStreamQuery(0xa0);

@@ -9,8 +9,7 @@ namespace gpuready {
 
 // AMD's own package where its repository is set up or needed, and otherwise the distribution's.
 Fix install_hip_fix(const Snapshot& machine, std::string text);
-// `kind` is an Icd's.
-Fix install_icd_fix(const Snapshot& machine, std::string_view kind, std::string text);
+Fix install_icd_fix(const Snapshot& machine, IcdKind kind, std::string text);
 // The OpenCL driver that suits this GPU best.
 Fix install_opencl_fix(const Snapshot& machine, const Gpu& gpu);
 Fix install_vulkan_fix(const Snapshot& machine, const Gpu& gpu);
@@ -22,8 +21,5 @@ Fix register_icd_fix(const Snapshot& machine, std::string text, const std::strin
 Fix linker_path_fix(const Snapshot& machine, const std::string& library);
 // Has a command if LD_LIBRARY_PATH is what names the folder.
 Fix off_search_path_fix(const Snapshot& machine, std::string text, const std::string& folder);
-
-// Mesa's name for this GPU's driver, as RUSTICL_ENABLE takes it; "" if rusticl does not serve it.
-std::string mesa_driver(const Gpu& gpu);
 
 }  // namespace gpuready

@@ -1,0 +1,37 @@
+#pragma once
+
+// GPU chips by PCI id. AMD's stand in the row of their target, in amd_targets.cpp.
+
+#include "knowledge/source.hpp"
+
+namespace gpuready {
+
+inline constexpr Source kPciIds{.name = "pci.ids, with estimates of the first kernels, firmware and drivers",
+                                .date = "2026-08"};
+
+// Vendors number a chip's products within a range of PCI device ids. Of ranges that overlap, the narrowest counts.
+struct PciIdRange {
+  uint16_t first;
+  uint16_t last;
+};
+
+struct Chip {
+  std::string_view name;  // "Navi 31", "AD102", "Meteor Lake".
+  std::initializer_list<PciIdRange> ids;
+  std::string_view family;  // "RDNA 3", "Ada", "Gen9".
+  std::string_view target;  // "gfx1100", "sm_89". Empty for Intel.
+  bool integrated = false;
+  std::string_view driver;  // The kernel driver that computes on the chip.
+  // The next three only explain a card that has no driver. They never fault a card that has one.
+  std::string_view first_kernel;    // The first Linux that drives the chip by default. Empty if any in use does.
+  std::string_view firmware;        // One file that the chip needs, below /lib/firmware.
+  std::string_view first_firmware;  // The month of the first linux-firmware that serves the chip: "2024-12".
+  int first_driver = 0;             // NVIDIA's driver branches; 0 for no limit.
+  int last_driver = 0;
+  Source source;
+};
+
+// Nothing for a chip that is newer than the tables.
+std::optional<Chip> find_chip(uint32_t vendor_id, uint32_t device_id);
+
+}  // namespace gpuready
