@@ -11,7 +11,7 @@ from typing import Any
 from rig import engines, hardware, root, software
 from rig.description import DOCKER_GID, TESTER_UID, Machine
 from rig.files import write
-from rig.patch import merge
+from rig.patch import apply
 from rig.paths import BUILD, CACHE, RIG_BIN, RIG_EXCHANGE, RIG_SNAPSHOT, RIG_SOURCE, SEARCH_PATH, SOURCE
 
 # The sanitizers' settings must reach the product, and their reports must get out, to the folder GPUREADY_REPORTS.
@@ -25,6 +25,7 @@ class Job:
     rocm: Path | None
     images: dict[str, Path]
     interactive: bool
+    records: bool
 
 
 def _build(job: Job, exchange: Path) -> None:
@@ -63,10 +64,12 @@ def _as_user(machine: Machine) -> dict[str, Any]:
     return how
 
 
-def _write_patched_snapshot(machine: Machine) -> None:
-    snapshot = json.loads(subprocess.check_output(["gpuready", "snapshot", "--quick"], **_as_user(machine)))
-    patch = json.loads(machine.patch) if isinstance(machine.patch, str) else machine.patch
-    write(RIG_SNAPSHOT, json.dumps(merge(snapshot, patch)))
+def _take_snapshot(machine: Machine) -> None:
+    snapshot = subprocess.run(["gpuready", "snapshot", "--quick"], stdout=subprocess.PIPE, text=True,
+                              **_as_user(machine)).stdout
+    (RIG_EXCHANGE / "snapshot").write_text(snapshot)
+    if machine.patch is not None:
+        write(RIG_SNAPSHOT, json.dumps(apply(machine.patch, snapshot)))
 
 
 def _wait_as_init(child: int) -> int:
@@ -84,8 +87,8 @@ def main(exchange: Path) -> None:
     for name in ("DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST"):  # Never the real machine's engine.
         os.environ.pop(name, None)
     _build(job, exchange)
-    if job.machine.patch is not None:
-        _write_patched_snapshot(job.machine)
+    if job.records or job.machine.patch is not None:
+        _take_snapshot(job.machine)
     how = _as_user(job.machine)
     if not job.interactive:
         for stream, name in (("stdout", "out"), ("stderr", "err")):

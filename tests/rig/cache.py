@@ -1,5 +1,6 @@
 """Things that are slow to make, kept between runs in one folder outside the checkout."""
 import fcntl
+import hashlib
 import shutil
 import subprocess
 import zlib
@@ -25,6 +26,18 @@ def cached(name: str, make: Callable[[Path], object], key: str = "") -> Path:
             make(folder)
             finished.touch()
     return folder
+
+
+def fingerprint(*files: Path) -> str:
+    """A key that changes with the names and contents of these files."""
+    return " ".join(f"{file.name}:{hashlib.sha256(file.read_bytes()).hexdigest()}"
+                    for file in sorted(files) if file.is_file())
+
+
+def installed(*programs: str) -> str:
+    """A key that changes when one of these programs is upgraded."""
+    require_programs(*programs)
+    return " ".join(f"{name}:{Path(shutil.which(name) or name).stat().st_mtime}" for name in programs)
 
 
 def conda_env(name: str, *packages: str) -> Path:

@@ -1,4 +1,5 @@
 """JSON merge patch (RFC 7386), for facts that no file can stage."""
+import json
 from typing import Any
 
 
@@ -16,3 +17,7 @@ def merge(target: Any, patch: Any) -> Any:
         else:
             merged[key] = merge(merged.get(key), value)
     return merged
+
+
+def apply(patch: dict[str, Any] | str, document: str) -> Any:
+    return merge(json.loads(document), json.loads(patch) if isinstance(patch, str) else patch)

@@ -10,15 +10,16 @@ class Result:
     exit: int
     out: str
     err: str
+    snapshot: str = ""
 
     @staticmethod
     def read(folder: Path, failure: str) -> "Result":
         """Reads what a machine left in its exchange folder. Raises `failure` if the command never ended."""
-        out, err, status = ((folder / name).read_text(errors="replace") if (folder / name).exists() else ""
-                            for name in ("out", "err", "exit"))
+        out, err, status, snapshot = ((folder / name).read_text(errors="replace") if (folder / name).exists() else ""
+                                      for name in ("out", "err", "exit", "snapshot"))
         if not status:
             raise AssertionError(f"{failure}\n--- output\n{out[-4000:]}\n--- errors\n{err[-4000:]}")
-        return Result(int(status), out, err)
+        return Result(int(status), out, err, snapshot)
 
     def check(self, status: int = 0) -> "Result":
         if self.exit != status:

@@ -25,8 +25,11 @@ def run(script: str, timeout: float = 120, **description: Any) -> Result:
     return run_on(Machine.described(**description), [*BASH, script], timeout)
 
 
-def run_on(machine: Machine, command: list[str], timeout: float | None = 120, interactive: bool = False) -> Result:
-    job = _prepare(machine, command, interactive)
+def run_on(machine: Machine, command: list[str], timeout: float | None = 120, interactive: bool = False,
+           records: bool = False) -> Result:
+    """With `records`, the result also holds the machine's quick snapshot."""
+    job = Job(machine, command, rocm=None, images={}, interactive=interactive, records=records)
+    _prepare(job)
     with tempfile.TemporaryDirectory(prefix="gpuready-rig-") as name:
         exchange = Path(name)
         (exchange / "job").write_bytes(pickle.dumps(job))
@@ -42,18 +45,17 @@ def run_on(machine: Machine, command: list[str], timeout: float | None = 120, in
         return Result.read(exchange / "results", f"{failure}\n{(exchange / 'log').read_text(errors='replace')[-4000:]}")
 
 
-def _prepare(machine: Machine, command: list[str], interactive: bool) -> Job:
+def _prepare(job: Job) -> None:
     """Checks and fetches what the machine needs, while there is still a network."""
+    machine = job.machine
     require_root()
     require(BUILD.is_dir(), f"needs a build in {BUILD}")
     (CACHE / "linker").mkdir(parents=True, exist_ok=True)
     for icd in machine.icds:
         require((software.VENDORS / software.ICD_FILES[icd]).exists(), f"needs the {icd} OpenCL driver")
-    job = Job(machine, command, rocm=None, images={}, interactive=interactive)
     if machine.rocm:
         require((BUILD / "libamdsim.so").exists(), "needs the build's amdsim target")
         job.rocm = hip_runtime(machine.rocm) if isinstance(machine.rocm, str) else hip_runtime()
     if machine.engine:
         require_programs(*engines.PROGRAMS[machine.engine])
         job.images = {name: IMAGES[name]() for name in ["plain", *machine.images]}
-    return job

@@ -1,7 +1,7 @@
 """Runs every case of tests/cases."""
 import pytest
 
-from rig import cases, run_on
+from rig import cases, replay, run_on
 
 # Speed belongs to the benchmarks: a case's `seconds` only catches a hang, so it allows for a busy machine.
 _SLACK_SECONDS = 30
@@ -9,6 +9,12 @@ _SLACK_SECONDS = 30
 
 @pytest.mark.parametrize("case", cases.load_all(), ids=str)
 def test_case(case: cases.Case) -> None:
-    result = run_on(case.machine, case.command, timeout=(case.expect.seconds or 60) + _SLACK_SECONDS)
+    recording = replay.recording_of(case)
+    if recording and recording.exists() and not case.shortfalls(replay.replay(case, recording)):
+        return  # A replay that falls short proves nothing: a snapshot is redacted. The machine then decides.
+    result = run_on(case.machine, case.command, timeout=(case.expect.seconds or 60) + _SLACK_SECONDS,
+                    records=recording is not None)
     if shortfalls := case.shortfalls(result):
         pytest.fail("\n".join([*shortfalls, str(result)]), pytrace=False)
+    if recording and result.snapshot:
+        replay.keep(result.snapshot, recording)

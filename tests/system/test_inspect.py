@@ -2,6 +2,7 @@
 import gzip
 import io
 import json
+import shutil
 import struct
 import subprocess
 import tarfile
@@ -12,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from rig import BUILD, gpu_code, require_programs, run
+from rig import BUILD, cached, gpu_code, installed, run
 
 RADEON = [{"model": "rx7900xtx"}]
 KERNEL = """struct dim3 { unsigned x, y, z; };
@@ -47,10 +48,15 @@ def written(path: Path, content: bytes) -> Path:
 
 
 def compiled(output: Path, targets: list[str], *flags: str) -> Path:
-    require_programs("clang-19", "ld.lld-19", "llvm-objcopy-19")
-    source = written(output.with_suffix(".hip"), KERNEL.encode())
-    subprocess.run(["clang-19", "-xhip", "-nogpuinc", "-nogpulib", "-fPIC", "-c", f"-DNAME={output.stem}", *flags,
-                    *(f"--offload-arch={target}" for target in targets), source, "-o", output], check=True)
+    command = ["clang-19", "-xhip", "-nogpuinc", "-nogpulib", "-fPIC", "-c", f"-DNAME={output.stem}", *flags,
+               *(f"--offload-arch={target}" for target in targets), f"{output.stem}.hip", "-o", "object"]
+
+    def build(folder: Path) -> None:
+        (folder / f"{output.stem}.hip").write_text(KERNEL)
+        subprocess.run(command, cwd=folder, check=True)
+
+    key = f"{installed('clang-19', 'ld.lld-19', 'llvm-objcopy-19')} {command} {KERNEL}"
+    shutil.copy(cached("hip-object", build, key) / "object", output)
     return output
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import pytest
 
-from rig import Result, cases, require, run, run_in_vm
+from rig import SOURCE, Result, cached, cases, fingerprint, replay, require, run, run_in_vm
 from rig.patch import merge
 
 RADEON = [{"model": "rx7900xtx"}]
 REPORT = """{"verdict": "not-ready", "gpus": [{"target": "gfx1100"}], "smoke": [],
-             "findings": [{"id": "one", "severity": "error", "evidence": ["seen"], "fix": [{"text": "mend"}]}]}"""
+             "findings": [{"id": "one", "severity": "error", "evidence": ["seen"], "fix": [{"text": "mend"}],
+                           "folded": ["effect"]}]}"""
 
 
 @pytest.mark.parametrize(("member_of", "status"), [(["render"], 0), (["video"], 1)])
@@ -36,23 +37,39 @@ def test_an_engine_runs_both_images(engine: str) -> None:
 
 
 def test_the_virtual_machine_has_real_nodes_that_udev_set_up() -> None:
-    result = run_in_vm("stat -c '%G %a' /dev/kfd /dev/dri/renderD128; stat -fc %T /sys/fs/cgroup; exit 7")
-    assert result.check(7).out.splitlines() == ["render 660", "render 660", "cgroup2fs"]
+    def boot(folder: Path) -> None:
+        result = run_in_vm("stat -c '%G %a' /dev/kfd /dev/dri/renderD128; stat -fc %T /sys/fs/cgroup; exit 7")
+        (folder / "out").write_text(result.check(7).out)
+
+    # No part of the product runs here, so the machine boots again only when the rig or a package changes.
+    key = fingerprint(Path(__file__), Path("/var/lib/dpkg/status"), *(SOURCE / "tests/rig").iterdir())
+    assert (cached("vm-nodes", boot, key) / "out").read_text().splitlines() == ["render 660", "render 660", "cgroup2fs"]
 
 
 @pytest.mark.parametrize(("expect", "met"), [
     ({"errors": ["one"], "says": ["mend"], "first": "one", "gpus": [{"target": "gfx1100"}]}, True),
+    ({"errors": ["one"], "folds": ["effect"]}, True),
+    ({"errors": ["one"], "lacks": ["effect"]}, False),
     ({"errors": ["two"]}, False),
     ({"errors": ["one"], "exit": 0}, False),
     ({"errors": ["one"], "says": ["gfx1100"]}, False),
     ({"errors": ["one"], "never_says": ["gfx1100"]}, False),
     *(({key: wrong, "exit": "any"}, False) for key, wrong in dict(
-        has=["two"], lacks=["one"], first="two", quiet=True, verdict="ready", gpu_count=0,
+        has=["two"], folds=["two"], lacks=["one"], first="two", quiet=True, verdict="ready", gpu_count=0,
         gpus=[{"target": "gfx90a"}], smoke=[{"status": "passed"}]).items()),
 ])
 def test_each_expectation_can_fail(expect: dict[str, Any], met: bool) -> None:
     case = cases.Case(Path(), "", {"expect": expect})
     assert (case.shortfalls(Result(1, REPORT, "")) == []) == met
+
+
+def test_only_a_case_of_the_quick_doctor_is_replayed_and_each_machine_has_its_own_recording() -> None:
+    def recording(**keys: Any) -> Path | None:
+        return replay.recording_of(cases.Case(Path(), "", {"expect": {}, **keys}))
+
+    assert len({None, recording(), recording(gpus=RADEON), recording(gpus=RADEON, setup="rm /dev/kfd")}) == 4
+    for keys in ({"run": "doctor --json"}, {"run": "doctor --quick --for tester"}, {"script": "gpuready doctor"}):
+        assert recording(**keys) is None
 
 
 def test_a_patch_merges_removes_and_reaches_into_arrays() -> None:

@@ -1,12 +1,11 @@
 """The worker on real runtimes, where a case cannot say enough."""
 import json
 import subprocess
-from pathlib import Path
 from typing import Any
 
 import pytest
 
-from rig import BUILD, SOURCE, Result, debian_files, require_programs, run
+from rig import BUILD, SOURCE, Result, cached, debian_files, fingerprint, installed, run
 
 RADEON = {"model": "rx7900xtx"}
 STANDINS = "/run/rig/bin/standins"
@@ -120,7 +119,9 @@ def test_the_worker_links_only_glibc() -> None:
     assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm", "libdl", "libpthread"}
 
 
-def test_the_committed_code_is_what_its_source_compiles_to(tmp_path: Path) -> None:
-    require_programs("clang-19", "ld.lld-19", "clang-15", "llvm-spirv-15", "glslangValidator")
-    subprocess.run([SOURCE / "kernels/remake-code", tmp_path], check=True)
-    subprocess.run(["diff", "--recursive", "--brief", SOURCE / "kernels/code", tmp_path], check=True)
+def test_the_committed_code_is_what_its_source_compiles_to() -> None:
+    script = SOURCE / "kernels/remake-code"
+    key = (installed("clang-19", "ld.lld-19", "clang-15", "llvm-spirv-15", "glslangValidator")
+           + fingerprint(script, SOURCE / "knowledge/amd_targets.cpp", *(SOURCE / "kernels/source").iterdir()))
+    remade = cached("kernel-code", lambda folder: subprocess.run([script, folder / "code"], check=True), key)
+    subprocess.run(["diff", "--recursive", "--brief", SOURCE / "kernels/code", remade / "code"], check=True)
