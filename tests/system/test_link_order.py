@@ -42,7 +42,7 @@ def test_the_order_of_linking_changes_no_report(tmp_path: Path) -> None:
         for program in ("gpuready", "gpuready-probe"):
             relink(program, tmp_path / order, order)
     script = "\n".join(f"for folder in /run/rig/bin /srv/linked/*; do $folder/gpuready {arguments} 2>&1 | "
-                       "grep -Ev '\"(taken_at|seconds|uptime_seconds|age_seconds)\"' || true; printf '\\0'; done"
+                       "grep -v '^  \"time\":' || true; printf '\\0'; done"
                        for arguments in REPORTS)
     outputs = run(script, mounts={"/srv/linked": tmp_path}, **SICK_MACHINE).check().out.split("\0")
     assert len(json.loads(outputs[0])["findings"]) > 5
