@@ -79,7 +79,8 @@ class ExplainCommand : public Command {
     }
     const auto text = words_ == Strings{"-"} ? read_all(STDIN_FILENO, "the log", kLogSizeLimit) : join(words_, " ");
     if (!text) return refuse(text.error());
-    const std::string id = lower(trim(as_utf8(*text)));
+    const std::string pasted = as_utf8(*text);
+    const std::string id = lower(trim(pasted));
     if (id.empty()) return refuse({"give a finding's id or an error's text; `gpuready explain --list` gives the ids"});
     const Page* page = find_page(FindingId(id));
     if (page == nullptr && looks_like_an_id(id) && read_error_text(id).pages.empty()) return refuse_unknown_id(id);
@@ -91,7 +92,7 @@ class ExplainCommand : public Command {
     if (page != nullptr) {
       explain_id(*page, present);
     } else {
-      explain_error(as_utf8(*text), present);
+      explain_error(pasted, present);
     }
     return kExitOk;
   }

@@ -18,9 +18,9 @@ const std::vector<Gpu> kLoggedGpus = {{.id = "0000:03:00.0", .pci = "0000:03:00.
                                       {.id = "fb000000.gpu", .vendor = Vendor::Arm}};
 
 std::string kind_and_card(std::string_view message) {
-  const auto line = gpu_log_line(message, false, kLoggedGpus);
-  const auto meaning = line ? meaning_of(*line) : std::nullopt;
-  return meaning ? trim(format("{} {}", name_of(meaning->kind), line->card)) : "nothing";
+  const auto kept = gpu_log_line(message, false, kLoggedGpus);
+  const auto meaning = kept ? meaning_of(kept->line) : std::nullopt;
+  return meaning ? trim(format("{} {}", name_of(meaning->kind), kept->line.card)) : "nothing";
 }
 
 KernelLog read_log_text(std::string_view text) {
@@ -142,7 +142,7 @@ TEST(KernelLog, DropsTheNamesOfProcesses) {
         "amdgpu: Pid 7(payroll) over memory limit", "amdgpu 0000:03:00.0: payroll run[7] did something new",
         "xe 0000:00:02.0: [drm] something new, comm: payroll", "NVRM: GPU Board Serial Number: payroll",
         "NVRM: GPU at PCI:0000:9b:00: GPU-payroll"}) {
-    EXPECT_THAT(gpu_log_line(message, true, kLoggedGpus).value_or(LogLine{}).text,
+    EXPECT_THAT(gpu_log_line(message, true, kLoggedGpus).value_or(GpuLogLine{}).line.text,
                 testing::AllOf(testing::Not(testing::IsEmpty()), testing::Not(testing::HasSubstr("payroll"))));
   }
 }

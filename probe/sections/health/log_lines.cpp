@@ -1,5 +1,5 @@
 #include "probe/sections/health/log_lines.hpp"
-#include "knowledge/log_messages.hpp"
+
 #include "probe/sections/health/log_privacy.hpp"
 
 namespace gpuready {
@@ -65,7 +65,7 @@ bool sounds_like_an_error(const std::string& text) {
 
 }  // namespace
 
-std::optional<LogLine> gpu_log_line(std::string_view message, bool is_warning, const std::vector<Gpu>& gpus) {
+std::optional<GpuLogLine> gpu_log_line(std::string_view message, bool is_warning, const std::vector<Gpu>& gpus) {
   const LogPrefix* prefix = prefix_of(message);
   if (prefix == nullptr) return std::nullopt;
   LogLine line{.card = address_in(message.substr(0, kMessageLimit)), .vendor = prefix->vendor};
@@ -85,7 +85,7 @@ std::optional<LogLine> gpu_log_line(std::string_view message, bool is_warning, c
   if (!meaning) line.text = cut_before_names(line.text);
   // An SXid's address is an NVSwitch's.
   if (contains(line.text, "SXid")) line.card.clear();
-  return line;
+  return GpuLogLine{std::move(line), meaning};
 }
 
 }  // namespace gpuready

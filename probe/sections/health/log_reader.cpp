@@ -4,8 +4,6 @@
 #include <charconv>
 
 #include "base/format.hpp"
-#include "knowledge/log_messages.hpp"
-#include "probe/sections/health/log_lines.hpp"
 
 namespace gpuready {
 namespace {
@@ -94,14 +92,13 @@ void LogReader::take_line(std::string_view line) {
   constexpr uint64_t kWarningLevel = 4;
   auto kept = gpu_log_line(line, header && header->priority <= kWarningLevel, *gpus_);
   if (!kept) return;
-  kept->sequence = last_sequence_.value_or(0);
-  kept->microseconds = header ? header->microseconds : printed_time;
-  keep(std::move(*kept));
+  kept->line.sequence = last_sequence_.value_or(0);
+  kept->line.microseconds = header ? header->microseconds : printed_time;
+  keep(std::move(kept->line), kept->meaning);
 }
 
 // The table is asked only so that no fault is merged with a harmless twin, or pushed out by noise.
-void LogReader::keep(LogLine line) {
-  const auto meaning = meaning_of_line(line.text);
+void LogReader::keep(LogLine line, const std::optional<LogMeaning>& meaning) {
   const Weight weight = !meaning ? Weight::Unknown : is_minor(meaning->kind) ? Weight::Minor : Weight::Fault;
   std::string identity = format("{} {} {}", line.card, name_of(line.vendor), without_numbers(line.text));
   if (meaning) identity += format(" {} {} {}", name_of(meaning->kind), meaning->detail, meaning->xid.value_or(0));

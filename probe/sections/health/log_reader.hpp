@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/gpu.hpp"
-#include "model/health.hpp"
+#include "probe/sections/health/log_lines.hpp"
 
 namespace gpuready {
 
@@ -28,7 +27,7 @@ class LogReader {
   };
 
   void take_line(std::string_view line);
-  void keep(LogLine line);
+  void keep(LogLine line, const std::optional<LogMeaning>& meaning);
 
   const std::vector<Gpu>* gpus_;
   std::string partial_;
