@@ -34,9 +34,8 @@ bool found_no_room(const Snapshot& machine, const SmokeResult& row) {
 }
 
 bool hung_since(const Snapshot& machine, const Gpu& gpu, std::optional<uint64_t> position) {
-  return std::ranges::any_of(log_events(machine.kernel_log), [&](const LogEvent& event) {
-    return is_soft_event(event) && event.sequence > position && (event.card.empty() || event.card == gpu.card());
-  });
+  return std::ranges::any_of(log_events(machine.kernel_log, gpu.card()),
+                             [&](const LogEvent& event) { return is_soft_event(event) && event.sequence > position; });
 }
 
 }  // namespace
@@ -67,9 +66,9 @@ std::string KernelSchedule::circumstances_of(const Examination& examination, con
   for (const Finding& fault : examination.faults) {
     if (concerns(fault, gpu.id) && !ends_with_a_pass(fault)) parts.push_back(name_of(fault.id));
   }
-  for (const LogEvent& event : log_events(machine.kernel_log)) {
+  for (const LogEvent& event : log_events(machine.kernel_log, gpu.card())) {
     const bool upset = is_soft_event(event) || event.kind == EventKind::ResetSucceeded;
-    if (upset && (event.card.empty() || event.card == gpu.card())) parts.push_back(std::to_string(event.sequence));
+    if (upset) parts.push_back(std::to_string(event.sequence));
   }
   if (!in_image_) {
     for (const Runtime& runtime : machine.runtimes) parts.push_back(runtime.path);

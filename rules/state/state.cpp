@@ -100,9 +100,8 @@ bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
   const bool passed = std::ranges::any_of(
       machine.smoke, [&](const SmokeResult& row) { return row.proves_gpu() && (card.empty() || has(gpus, row.gpu)); });
   // A reset that outlasts the hang in the log came after it. While both are there, the rules judge them.
-  const bool was_reset = std::ranges::any_of(log_events(machine.kernel_log), [&](const LogEvent& event) {
-    const bool may_be_it = event.card == card || (event.card.empty() && event.kind == EventKind::ResetSucceeded);
-    return may_be_it && (event.kind == EventKind::ResetSucceeded || event.kind == EventKind::Started);
+  const bool was_reset = std::ranges::any_of(log_events(machine.kernel_log, card), [&](const LogEvent& event) {
+    return event.kind == EventKind::ResetSucceeded || (event.kind == EventKind::Started && event.card == card);
   });
   return passed || (was_reset && fault.finding.id == id::kGpuHang);
 }
