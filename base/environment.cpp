@@ -116,6 +116,8 @@ std::string utc_timestamp(int64_t seconds_since_epoch) {
 
 std::string utc_now() { return utc_timestamp(std::time(nullptr)); }
 
+std::string boot_id() { return read_attribute("/proc/sys/kernel/random/boot_id").value_or(""); }
+
 uint64_t microseconds_since_boot() {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);

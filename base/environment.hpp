@@ -30,5 +30,7 @@ Result<std::string> helper_path(const std::string& name);
 std::string utc_timestamp(int64_t seconds_since_epoch);
 std::string utc_now();
 uint64_t microseconds_since_boot();
+// Another after each boot. Empty without /proc.
+std::string boot_id();
 
 }  // namespace gpuready

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/result.hpp"
+#include "base/files.hpp"
 
 namespace gpuready {
 
@@ -16,5 +16,8 @@ struct UnixAddress {
 
 // Of a socket's path, or of the abstract name "@NAME".
 Result<UnixAddress> unix_address(const std::string& path);
+
+// A socket that never blocks. It takes the place of a file that nobody listens on any more, and of no other.
+Result<FileDescriptor> listen_at(const std::string& path);
 
 }  // namespace gpuready

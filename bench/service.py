@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
-"""usage: sudo bench/service.py [idle|growth|rate|hang|vanish]...
+"""usage: sudo bench/service.py [idle|full|growth|rate|hang|vanish]...
 
 Measures the service of the build (or of GPUREADY_BUILD) on described machines. Needs nginx and wrk.
 
   idle    resident memory and processor time, probes included, with eight GPUs and TLS, over five minutes; and
           the same with a scrape on a new connection every 15 s
+  full    resident memory with TLS, 64 partitions and a full history, after every route has been asked for
   growth  memory and descriptors over 10,000 checks, with requests all the while
   rate    /healthz against one nginx worker that returns the same body
   hang    the 99th percentile of /healthz while a kernel hangs, against a healthy GPU's
   vanish  the time from the removal of /dev/kfd to a 503, at the default interval
 """
+import json
 import os
 import re
 import statistics
@@ -20,8 +22,9 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from rig.files import write  # noqa: E402
 from rig.service import (FAULT_FILE, PORT, RADEON_WITH_HIP, Service, connect, eventually, fetch,  # noqa: E402
-                         make_certificate, on_machine)
+                         log, make_certificate, on_machine)
 
 EIGHT_GPUS = [{"model": "rx7900xtx", "count": 8}]
 QUIET: dict[str, Any] = {"stderr": subprocess.DEVNULL}
@@ -58,6 +61,30 @@ def idle() -> None:
         share = (processor_seconds(service) - start) / (time.monotonic() - began)
         print(f"{name}: {resident_mib(service):.1f} MiB resident ({resident_mib(service, 'RssAnon'):.1f} private), "
               f"{share:.3%} of a core")
+
+
+@on_machine(gpus=[{"model": "mi300x-cpx", "count": 8}], timeout=500)
+def full() -> None:
+    cards = [f"0000:{bus:02x}:00.0" for bus in range(3, 11)]
+    events = [{"time": "2026-01-01T00:00:00Z", "kind": kind, "id": "gpu-hang", "text": "x" * 200, "boot": "b" * 36,
+               "gpus": [card] if card else [], "uuids": [f"GPU-5eed0000000000{card[5:7]}"] if card else [],
+               "jobs": ["pod research/a-long-training-run-worker-17"]}
+              for _ in range(60) for card in ["", *cards] for kind in ("raised", "kernel-log")]
+    lines = [{"history_format": 1}, *(event | {"number": number} for number, event in enumerate(events, 1))]
+    write("/var/lib/gpuready/history.jsonl", "\n".join(map(json.dumps, lines)))
+    flags, trusting = make_certificate()
+    service = Service(*flags, "--interval", "1", tls=trusting, **QUIET)
+    service.until("healthy")
+    samples = []
+    for _ in range(20):
+        log(f"amdgpu {cards[0]}: amdgpu: [gfxhub0] no-retry page fault (src_id:0 ring:24 vmid:8 pasid:32770)")
+        assert all(service.get(path)[0] == 200 for path in ("/", "/metrics", "/v1/report", "/v1/events"))
+        service.let_pass(2)
+        time.sleep(0.3)
+        samples.append((resident_mib(service), resident_mib(service, "RssAnon")))
+    resident, private = medians(samples)
+    print(f"full: {len(service.json('/v1/events')['events'])} events, {resident:.1f} MiB resident ({private:.1f} "
+          f"private), at most {max(samples)[0]:.1f} between checks; peak {resident_mib(service, 'VmHWM'):.1f}")
 
 
 @on_machine(gpus=EIGHT_GPUS, timeout=1800)
@@ -136,7 +163,7 @@ def vanish() -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {"idle": idle, "growth": growth, "rate": rate, "hang": hang, "vanish": vanish}
+    benchmarks = {"idle": idle, "full": full, "growth": growth, "rate": rate, "hang": hang, "vanish": vanish}
     if not set(sys.argv[1:]) <= benchmarks.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or benchmarks:

@@ -3,6 +3,8 @@
 //   visit [workload|PID]   reads a request on standard input and prints a snapshot, as that process's user if given
 //   ping                   only shows that it can run
 //   leave                  removes the copy of the helpers that it belongs to
+//   wait SOCKET            is a pod's sidecar
+//   enter SOCKET NODE...   visits that sidecar, with these GPU nodes
 
 #include <unistd.h>
 
@@ -14,12 +16,17 @@
 #include "kernels/launch.hpp"
 #include "model/json.hpp"
 #include "probe/core/stream.hpp"
+#include "probe/sections/containers/sidecar.hpp"
 #include "probe/sections/containers/workload_process.hpp"
 
 namespace gpuready {
 namespace {
 
 Result<Snapshot> visit(const Strings& arguments) {
+  if (arguments.size() == 2 && arguments[0] == "wait") return wait_as_sidecar(arguments[1]);
+  if (arguments.size() >= 2 && arguments[0] == "enter") {
+    return visit_sidecar(arguments[1], Strings(arguments.begin() + 2, arguments.end()));
+  }
   if (arguments.empty() || arguments[0] != "visit") return Error{"this helper is started by `gpuready verify`"};
   const auto request = request_from_json(read_all(STDIN_FILENO, "the request").value_or(""));
   if (!request) return request.error();

@@ -2,8 +2,8 @@
 
 #include "checkup/experiment_findings.hpp"
 #include "checkup/folding.hpp"
+#include "checkup/policy.hpp"
 #include "checkup/program_verdicts.hpp"
-#include "queries/selector.hpp"
 #include "queries/visibility.hpp"
 #include "rules/expectations.hpp"
 #include "rules/fixes.hpp"
@@ -16,38 +16,6 @@ namespace gpuready {
 namespace {
 
 constexpr std::string_view kPackageCommands[] = {"apt", "dnf", "pacman", "zypper", "do-release-upgrade", "mhwd-kernel"};
-
-struct IgnoreEntry {
-  std::string id;
-  std::optional<std::string> selector;
-};
-
-IgnoreEntry parse_ignore(const std::string& entry) {
-  const size_t colon = entry.find(':');
-  if (colon == std::string::npos) return {entry};
-  return {entry.substr(0, colon), entry.substr(colon + 1)};
-}
-
-// Ignoring comes before folding: ignoring a cause must not hide a kernel that then fails.
-void drop_ignored(Findings& findings, const Snapshot& snapshot, const Policy& policy) {
-  for (const std::string& written : policy.ignore) {
-    const IgnoreEntry entry = parse_ignore(written);
-    // Item by item, since one may name a card that is gone. Such a card stands for itself in findings.
-    Strings chosen;
-    for (const std::string& item : split(entry.selector.value_or("all"), ',')) {
-      const auto gpus = select_gpus(snapshot.gpus, item);
-      append(chosen, gpus ? ids_of(*gpus) : Strings{lower(trim(item))});
-    }
-    Findings kept;
-    for (Finding& finding : findings) {
-      const bool named = name_of(finding.id) == entry.id;
-      const auto is_chosen = [&](const std::string& id) { return named && has(chosen, id); };
-      const bool none_left = std::erase_if(finding.gpus, is_chosen) > 0 && finding.gpus.empty();
-      if (!none_left && (!named || entry.selector)) kept.push_back(std::move(finding));
-    }
-    findings = std::move(kept);
-  }
-}
 
 // A container's package manager knows nothing of the host's kernel, driver or firmware.
 void leave_drivers_to_the_host(Findings& findings, const Snapshot& snapshot) {
@@ -122,6 +90,7 @@ Report conclude(Snapshot snapshot, Findings findings, const Policy& policy) {
   for (Finding& finding : findings) drop_needless_sudo(snapshot, finding.fix);
   leave_drivers_to_the_host(findings, snapshot);
   lower_needless_suspects(findings);
+  raise_demanded(findings, snapshot, policy);
   Findings faults = findings;
   std::erase_if(faults, [&](const Finding& finding) { return !stops_compute(finding, policy); });
   findings = fold(std::move(findings));
@@ -142,23 +111,6 @@ bool all_gpus_proven(const Snapshot& snapshot, const Strings& excused) {
 
 bool has_error(const Findings& findings) {
   return std::ranges::find(findings, Severity::Error, &Finding::severity) != findings.end();
-}
-
-Status validate_ignored_ids(const Policy& policy) {
-  for (const std::string& written : policy.ignore) {
-    if (const std::string id = parse_ignore(written).id; find_page(FindingId(id)) == nullptr) {
-      return Error{format("--ignore: '{}' is not a finding id; `gpuready explain --list` gives them", id)};
-    }
-  }
-  return Done{};
-}
-
-Status validate_ignored_gpus(const Policy& policy, const Snapshot& snapshot) {
-  for (const std::string& written : policy.ignore) {
-    const auto chosen = select_gpus(snapshot.gpus, parse_ignore(written).selector.value_or("all"));
-    if (!chosen) return Error{"--ignore: " + chosen.error().message};
-  }
-  return Done{};
 }
 
 }  // namespace gpuready

@@ -16,8 +16,4 @@ bool all_gpus_proven(const Snapshot& snapshot, const Strings& excused = {});
 
 bool has_error(const Findings& findings);
 
-// The checks name an --ignore entry that matches nothing. A monitor goes on without a GPU, which may have died.
-Status validate_ignored_ids(const Policy& policy);
-Status validate_ignored_gpus(const Policy& policy, const Snapshot& snapshot);
-
 }  // namespace gpuready

@@ -26,6 +26,7 @@ Findings merge_twins(Findings findings) {
     add_each_once(twin->runtimes, finding.runtimes);
     add_each_once(twin->sources, finding.sources);
     twin->basis = std::min(twin->basis, finding.basis);
+    twin->demanded = twin->demanded || finding.demanded;
   }
   return merged;
 }

@@ -31,14 +31,17 @@ Result<Strings> cards_to_clear(const Snapshot& machine, const std::string& selec
 
 // Clearing them in the user's own folder would only seem to work.
 bool system_keeps_faults(const Snapshot& machine, const Strings& cards) {
-  const HealthState state = load_state(kSystemStateFolder, machine.system.boot_id.text).value_or({});
+  const HealthState state = load_state(kSystemStateFolder, machine).value_or({});
   return std::ranges::any_of(state.faults, [&](const RememberedFault& fault) { return has(cards, fault.card()); });
 }
 
 Strings lasting_faults(const Snapshot& machine, const Strings& cards) {
   Strings faults;
-  for (const Finding& finding : judge(machine).findings) {
-    const bool lasts = traits_of(finding.id).lasts != Lasts::WhileSeen || finding.id == id::kStateUnreadable;
+  const Report report = judge(machine);
+  Findings findings = report.faults;  // Unfolded, so that none hides another.
+  append(findings, report.findings);
+  for (const Finding& finding : findings) {
+    const bool lasts = lasts_of(finding) != Lasts::WhileSeen || finding.id == id::kStateUnreadable;
     if (finding.severity == Severity::Info || !lasts) continue;
     for (const std::string& id : finding.gpus.empty() ? Strings{""} : finding.gpus) {
       const std::string card = card_with(machine, id);
@@ -78,7 +81,7 @@ class Clear : public Command {
   static int clear(Snapshot& machine, const Strings& cards, const std::string& folder) {
     const Strings before = lasting_faults(machine, cards);
     clear_cards(machine, cards, microseconds_since_boot(), machine.state);
-    if (const Status saved = save_state_as_owner(folder, machine.system.boot_id.text, machine.state); !saved) {
+    if (const Status saved = save_state_as_owner(folder, machine, machine.state); !saved) {
       return refuse(saved.error());
     }
     const Strings after = lasting_faults(machine, cards);

@@ -26,7 +26,7 @@ std::span<const CommandGroup> command_groups() {
       {.task = "Test a GPU, a build or a running program", .commands = "smoke inspect watch"},
       {.task = "Use the GPU in a container", .commands = "run args verify review"},
       {.task = "Ask for help, or compare machines", .commands = "snapshot diff"},
-      {.task = "Monitor a node", .commands = "serve check clear"},
+      {.task = "Monitor a node", .commands = "serve check clear silence unmark-nodes"},
       {.task = "Other"}};
   return kGroups;
 }

@@ -1,41 +1,58 @@
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/json.hpp"
 #include "report/difference.hpp"
 
 namespace gpuready {
 namespace {
 
+// A report holds less than a snapshot, so where there is one, all are compared as reports.
+Result<std::vector<FactTable>> load_fact_tables(const Strings& paths) {
+  std::vector<FactTable> whole;
+  std::vector<FactTable> as_reports;
+  for (const std::string& path : paths) {
+    const auto text = read_snapshot_text(path);
+    if (!text) return text.error();
+    auto snapshot = snapshot_from_json(*text);
+    std::optional<FactTable> table;
+    if (snapshot) {
+      const Report report = judge(std::move(*snapshot));
+      whole.push_back(facts_of_snapshot(report));
+      table = facts_of_report(report_to_json(report));
+    } else {
+      table = facts_of_report(*text);
+    }
+    if (!table) return Error{format("{}: {}", path, snapshot.error().message)};
+    as_reports.push_back(std::move(*table));
+  }
+  return whole.size() == paths.size() ? std::move(whole) : std::move(as_reports);
+}
+
 class DiffCommand : public Command {
  public:
   Options options() override {
-    return {{.name = "A", .help = "A snapshot; - reads standard input.", .target = &first_, .required = true},
-            {.name = "B", .help = "Another.", .target = &second_, .required = true}};
+    return {{.name = "FILE",
+             .help = "Two or more snapshots, or reports of `doctor --json` or /v1/report; - reads standard input.",
+             .target = &paths_,
+             .required = true}};
   }
 
   int run() override {
-    auto first = load_snapshot(first_);
-    if (!first) return refuse(first.error());
-    auto second = load_snapshot(second_);
-    if (!second) return refuse(second.error());
-    const std::vector<Difference> found = differences(judge(std::move(*first)), judge(std::move(*second)));
+    if (paths_.size() < 2) return refuse({"diff takes two or more snapshots or reports; see `gpuready diff --help`"});
+    const auto tables = load_fact_tables(paths_);
+    if (!tables) return refuse(tables.error());
+    const std::vector<Difference> found = differences(*tables);
     if (found.empty()) return kExitOk;
-    std::string text = format("- {}\n+ {}\n\n", printable(first_), printable(second_));
-    for (const Difference& difference : found) {
-      text += printable(difference.fact) + '\n';
-      if (difference.first) text += format("  - {}\n", printable(*difference.first));
-      if (difference.second) text += format("  + {}\n", printable(*difference.second));
-    }
-    print(text);
+    print(render_differences(found, paths_));
     return kExitFault;
   }
 
  private:
-  std::string first_;
-  std::string second_;
+  Strings paths_;
 };
 
-const CommandEntry kDiffCommand{"diff", "Show what differs between two snapshots, volatile values aside.",
+const CommandEntry kDiffCommand{"diff", "Show how two machines differ, or which of many differ from most.",
                                 make_command<DiffCommand>};
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "checkup/checkup.hpp"
 #include "checkup/experiments.hpp"
+#include "checkup/policy.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
 #include "container/named_program.hpp"
@@ -32,7 +33,7 @@ class DoctorCommand : public Command {
     if (!policy) return refuse(policy.error());
     auto snapshot = examine();
     if (!snapshot) return refuse(snapshot.error());
-    if (const Status valid = validate_ignored_gpus(*policy, *snapshot); !valid) return refuse(valid.error());
+    if (const Status valid = validate_policy_gpus(*policy, *snapshot); !valid) return refuse(valid.error());
     if (machine_.quick) forget_work(*snapshot);
     const Report report = judge(std::move(*snapshot), *policy);
     output_.print_report(report);

@@ -46,6 +46,7 @@ Options ServiceFlags::options() {
       {"--require-kernel", "", "Not healthy until a kernel has passed in this boot.", &to.require_kernel},
       {"--image", "IMAGE", "Run the kernel in this ROCm or CUDA image.", &to.image},
       {"--engine", "NAME", "The engine for --image.", &to.engine, {"docker", "podman"}},
+      {"--sidecar", "SOCKET", "Run the kernel in the chart's sidecar, which listens there.", &to.sidecar},
       machine_.rocm_path_option(),
       machine_.for_option(),
       {"--state-dir", "DIR", "Where faults are kept. Default: /var/lib/gpuready.", &to.state_dir},
@@ -56,7 +57,13 @@ Options ServiceFlags::options() {
       {"--labels-file", "FILE", "Keep labels for Node Feature Discovery in this file.", &to.labels_file},
       {"--node-name", "NAME", "This node's name in Kubernetes or Slurm.", &to.node_name},
       {"--node-condition", "", "Keep the Kubernetes node's GPUUnhealthy condition.", &to.node_condition},
-      {"--taint", "", "Taint the Kubernetes node while GPU jobs would fail there.", &to.taint}};
+      {"--taint", "", "Taint the Kubernetes node while GPU jobs would fail there.", &to.taint},
+      {"--device-taints", "", "Under DRA, taint only the faulty GPUs' devices.", &to.device_taints},
+      {"--amd-health-socket", "", "Tell AMD's Kubernetes device plugin which GPUs are faulty.", &to.amd_health_socket},
+      {"--fleet", "NAME", "The Kubernetes nodes that the brake counts together. Default: default.", &fleet_},
+      {"--brake-percent", "N", "One cause may take out this share of the nodes at once. Default: 20.", &brake_percent_},
+      {"--brake-nodes", "N", "Or this many, if that is more. Default: 3.", &brake_nodes_},
+      {"--brake-window", "S", "Seconds that count as at once. Default: 600.", &brake_window_}};
   append(all, policy_.options());
   return all;
 }
@@ -107,9 +114,16 @@ Status ServiceFlags::check_choices() const {
     return Error{format("--image takes an image's name, not '{}'", settings_.image)};
   const bool plain_name = settings_.node_name.find_first_of("/?#% \t\r\n") == std::string::npos;
   if (!plain_name) return Error{format("--node-name: '{}' is not a node's name", settings_.node_name)};
-  if ((settings_.node_condition || settings_.taint) && settings_.node_name.empty()) {
-    return Error{"--node-condition and --taint need --node-name"};
+  if (settings_.edits_node() && settings_.node_name.empty()) {
+    return Error{"--node-condition, --taint and --device-taints need --node-name"};
   }
+  if (!settings_.image.empty() && !settings_.sidecar.empty()) return Error{"give --image or --sidecar, not both"};
+  const BrakeSettings& brake = settings_.brake;
+  if (brake.percent < 0 || brake.percent > 100) {
+    return Error{format("--brake-percent takes 0 to 100, not {}", brake.percent)};
+  }
+  if (brake.nodes < 0) return Error{format("--brake-nodes takes 0 or more, not {}", brake.nodes)};
+  if (const Status valid = validate_fleet(settings_.fleet); !valid) return Error{"--fleet: " + valid.error().message};
   return Done{};
 }
 
@@ -118,9 +132,13 @@ Result<ServiceSettings> ServiceFlags::resolve() {
   if (const auto early = machine_.request(); !early) return early.error();  // --timeout bounds reading the file too.
   if (const Status filled = fill_from_file(); !filled) return filled.error();
   settings_.max_workers = max_workers_.value_or(settings_.max_workers);
+  settings_.brake.percent = brake_percent_.value_or(settings_.brake.percent);
+  settings_.brake.nodes = brake_nodes_.value_or(settings_.brake.nodes);
+  if (!fleet_.empty()) settings_.fleet = fleet_;
   for (const Status& checked :
        {take_seconds("--interval", interval_, settings_.interval),
-        take_seconds("--kernel-interval", kernel_interval_, settings_.kernel_interval), check_choices()}) {
+        take_seconds("--kernel-interval", kernel_interval_, settings_.kernel_interval),
+        take_seconds("--brake-window", brake_window_, settings_.brake.window), check_choices()}) {
     if (!checked) return checked.error();
   }
   const auto address = listen_.empty() ? Result(ListenAddress{}) : parse_listen_address(listen_);
@@ -133,10 +151,13 @@ Result<ServiceSettings> ServiceFlags::resolve() {
   settings_.probe = *request;
   settings_.probe.quick = true;
   settings_.probe.all_health = true;
+  settings_.probe.find_jobs = true;
+  if (settings_.as_host) settings_.probe.find_programs = false;  // They would be judged by this container's files.
   settings_.probe.settings[kStateFolderSetting] = settings_.state_dir;
   settings_.expect_gpus = policy->expect_gpus;
   settings_.require_runtimes = policy->require_runtimes;
   settings_.ignore = policy->ignore;
+  settings_.fail_on = policy->fail_on;
   return settings_;
 }
 

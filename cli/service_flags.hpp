@@ -5,7 +5,7 @@
 
 namespace gpuready {
 
-// The settings that serve, check and clear share. A flag beats its GPUREADY_ variable, which beats the file.
+// The settings that serve, check, clear and silence share. A flag beats its GPUREADY_ variable, which beats the file.
 class ServiceFlags {
  public:
   Options options();
@@ -33,6 +33,10 @@ class ServiceFlags {
   std::optional<double> interval_;
   std::optional<double> kernel_interval_;
   std::optional<int> max_workers_;
+  std::string fleet_;
+  std::optional<int> brake_percent_;
+  std::optional<int> brake_nodes_;
+  std::optional<double> brake_window_;
   Strings settled_;  // The options that have their value.
 };
 

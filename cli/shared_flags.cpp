@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "checkup/checkup.hpp"
 #include "checkup/collect.hpp"
+#include "checkup/policy.hpp"
 #include "cli/progress.hpp"
 #include "model/json.hpp"
 #include "probe/hip_folder.hpp"
@@ -63,18 +64,19 @@ Result<Snapshot> MachineFlags::snapshot(const std::function<void(ProbeRequest&)>
 Options PolicyFlags::options() {
   return {{"--expect-gpus", "N", "Fewer physical GPUs is an error; 0 allows a machine with none.", &expect_gpus},
           {"--require-runtime", "NAME", "This runtime must work. Repeatable.", &require_runtimes, all_names<Api>()},
-          {"--ignore", "ID[:SEL]", "Leave out this finding, on these GPUs or on all. Repeatable.", &ignore}};
+          {"--ignore", "ID[:SEL]", "Leave out this finding, on these GPUs or on all. Repeatable.", &ignore},
+          {"--fail-on", "ID[:SEL]", "Count this warning as a fault, on these GPUs or on all. Repeatable.", &fail_on}};
 }
 
 Result<Policy> PolicyFlags::policy() const {
   if (expect_gpus && *expect_gpus < 0) return Error{format("--expect-gpus takes 0 or more, not {}", *expect_gpus)};
-  Policy policy{.expect_gpus = expect_gpus, .ignore = ignore};
+  Policy policy{.expect_gpus = expect_gpus, .ignore = ignore, .fail_on = fail_on};
   for (const std::string& name : require_runtimes) {
     const auto api = enum_named<Api>(name);
     if (!api) return Error{format("--require-runtime takes one of {}, not '{}'", join(all_names<Api>(), ", "), name)};
     policy.require_runtimes.push_back(*api);
   }
-  if (const Status valid = validate_ignored_ids(policy); !valid) return valid.error();
+  if (const Status valid = validate_policy_ids(policy); !valid) return valid.error();
   return policy;
 }
 
@@ -99,9 +101,13 @@ void OutputFlags::print_report(const Report& report, const Strings& images) cons
   print(json ? report_to_json(shown) + '\n' : render_report(shown, style));
 }
 
+Result<std::string> read_snapshot_text(const std::string& path) {
+  return path == "-" ? read_all(STDIN_FILENO, "standard input", kSnapshotSizeLimit)
+                     : read_file(path, kSnapshotSizeLimit);
+}
+
 Result<Snapshot> load_snapshot(const std::string& path) {
-  const auto text =
-      path == "-" ? read_all(STDIN_FILENO, "standard input", kSnapshotSizeLimit) : read_file(path, kSnapshotSizeLimit);
+  const auto text = read_snapshot_text(path);
   if (!text) return text.error();
   auto snapshot = snapshot_from_json(*text);
   if (!snapshot) return Error{format("{}: {}", path, snapshot.error().message)};

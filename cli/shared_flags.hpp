@@ -31,7 +31,7 @@ class MachineFlags {
   std::string for_service;
 };
 
-// --expect-gpus, --require-runtime and --ignore.
+// --expect-gpus, --require-runtime, --ignore and --fail-on.
 class PolicyFlags {
  public:
   Options options();
@@ -40,6 +40,7 @@ class PolicyFlags {
   std::optional<int> expect_gpus;
   Strings require_runtimes;
   Strings ignore;
+  Strings fail_on;
 };
 
 // --json, --markdown and --verbose.
@@ -58,6 +59,7 @@ class OutputFlags {
 };
 
 // "-" is standard input.
+Result<std::string> read_snapshot_text(const std::string& path);
 Result<Snapshot> load_snapshot(const std::string& path);
 
 // The doctor's exit status.

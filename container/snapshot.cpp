@@ -20,6 +20,10 @@ const std::string kStaticHelper = "gpuready-access";
 
 std::string unique_name() { return format("gpuready-{:08x}", std::random_device()()); }
 
+std::string gpus_of_host(const Snapshot& host) {
+  return members_to_json({.gpus = host.gpus, .kfd = host.kfd}, {"gpus", "kfd"});
+}
+
 // The probe and each stage of a worker have the whole timeout.
 std::chrono::milliseconds visit_timeout(const ProbeRequest& request) {
   return 2 * engine_timeout() + 4 * request.timeout();
@@ -193,8 +197,25 @@ Result<Snapshot> snapshot_of_image(const ImageRequest& request, const Progress& 
   return snapshot_of_launch(*host, plan->engine, request.as_given ? *own : with_plan(*own, *plan), request, progress);
 }
 
+Result<Snapshot> snapshot_of_sidecar(const Snapshot& host, const std::string& socket_path, const Strings& gpus,
+                                     const ProbeRequest& request) {
+  const auto helper = helper_path(kStaticHelper);
+  if (!helper) return helper.error();
+  Strings command = {*helper, "enter", socket_path};
+  for (const Node& node : host.nodes) {
+    const bool serves = node.gpus.empty() || std::ranges::find_first_of(node.gpus, gpus) != node.gpus.end();
+    if (serves && node.kind != NodeKind::Card) command.push_back(node.path);
+  }
+  ProbeRequest inside = request;
+  inside.settings["host"] = gpus_of_host(host);
+  const ChildResult ran =
+      run_child({.argv = command, .input = request_to_json(inside), .timeout = visit_timeout(request)});
+  if (auto snapshot = snapshot_from_json(ran.out)) return snapshot;
+  return Error{ran.err.empty() ? "the visit to the sidecar " + ran.describe() : trim(ran.err)};
+}
+
 std::string request_for_helper(const Snapshot& host, ProbeRequest request, const std::string& inspected_image) {
-  request.settings["host"] = members_to_json({.gpus = host.gpus, .kfd = host.kfd}, {"gpus", "kfd"});
+  request.settings["host"] = gpus_of_host(host);
   if (!inspected_image.empty()) request.settings[kInspectImageSetting] = inspected_image;
   request.find_programs = true;
   return request_to_json(request);

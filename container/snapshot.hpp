@@ -21,6 +21,10 @@ Result<Snapshot> snapshot_of_image(const ImageRequest& request, const Progress& 
 Result<Snapshot> snapshot_of_launch(const Snapshot& host, const Engine& engine, const RunLine& line,
                                     const ImageRequest& request, const Progress& progress);
 
+// In the sidecar that listens on this socket, with the nodes of these GPUs.
+Result<Snapshot> snapshot_of_sidecar(const Snapshot& host, const std::string& socket_path, const Strings& gpus,
+                                     const ProbeRequest& request);
+
 // What the static helper reads on its standard input. It takes the list of GPUs from the host.
 std::string request_for_helper(const Snapshot& host, ProbeRequest request, const std::string& inspected_image = "");
 

@@ -1,4 +1,4 @@
-gpuready_library(daemon ALONE messages.cpp LINKS checkup report container)
+gpuready_library(daemon FOLDERS . kubernetes ALONE messages.cpp LINKS checkup report container)
 
 # Distributions split cpp-httplib into a header and a shared library that loads OpenSSL, zlib, brotli and libstdc++.
 # The doctor must start fast and run without those, so only the helper that `serve` becomes links it.
@@ -30,6 +30,11 @@ else()
   set_target_properties(gpuready-serve PROPERTIES LINK_OPTIONS "${link_options}")
 endif()
 target_link_libraries(daemon_http PRIVATE OpenSSL::SSL)
+
+find_path(NGHTTP2_INCLUDE_DIR nghttp2/nghttp2.h REQUIRED)
+find_library(NGHTTP2_ARCHIVE NAMES libnghttp2.a nghttp2 REQUIRED)
+target_include_directories(daemon_http SYSTEM PRIVATE ${NGHTTP2_INCLUDE_DIR})
+target_link_libraries(daemon_http PRIVATE ${NGHTTP2_ARCHIVE})
 
 set(deploy ${PROJECT_SOURCE_DIR}/deploy)
 install(FILES ${deploy}/systemd/gpuready.service DESTINATION lib/systemd/system)

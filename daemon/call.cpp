@@ -2,9 +2,18 @@
 
 #include "base/child.hpp"
 #include "base/environment.hpp"
+#include "base/format.hpp"
 #include "daemon/messages.hpp"
 
 namespace gpuready {
+
+std::string url_encoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char letter : text) {
+    encoded += std::isalnum(letter) != 0 ? std::string(1, static_cast<char>(letter)) : format("%{:02X}", letter);
+  }
+  return encoded;
+}
 
 Result<HttpResponse> call_http(const HttpCall& call, std::chrono::milliseconds timeout) {
   const auto helper = helper_path(kServiceHelper);

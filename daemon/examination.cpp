@@ -6,6 +6,8 @@
 #include "checkup/checkup.hpp"
 #include "checkup/folding.hpp"
 #include "daemon/drain.hpp"
+#include "queries/state_carry.hpp"
+#include "rules/health/evidence.hpp"
 #include "rules/health/unexamined.hpp"
 
 namespace gpuready {
@@ -28,31 +30,79 @@ bool is_stuck_gpu_read(const Unchecked& gap) {
   return (gap.reason == Reason::TimedOut || gap.reason == Reason::Crashed) && starts_with_any(gap.what, kSubjects);
 }
 
-// The faults, the warnings and the verdict.
-Health findings_on(const Examination& examination, const Report& report, const Strings& gpus) {
-  Health health;
-  Findings faults = examination.faults;
-  std::erase_if(faults, [&](const Finding& fault) { return !concerns_any(fault, gpus); });
-  for (Finding& fault : faults) {
-    std::erase_if(fault.gpus, [&](const std::string& gpu) { return !gpus.empty() && !has(gpus, gpu); });
+// Leaves the findings that concern these GPUs, and only the part of each that does and that is not silenced.
+Findings heeded(Findings findings, const Examination& examination, const Strings& gpus, Instant now, Health& health) {
+  const auto is_silent = [&](const std::string& key) {
+    const auto silence = examination.silences.find(key);
+    return silence != examination.silences.end() && now < silence->second;
+  };
+  std::erase_if(findings, [&](Finding& finding) {
+    if (finding.severity == Severity::Info || !concerns_any(finding, gpus)) return true;
+    std::erase_if(finding.gpus, [&](const std::string& gpu) { return !gpus.empty() && !has(gpus, gpu); });
+    const std::string id = name_of(finding.id);
+    const size_t muted = std::erase_if(finding.gpus, [&](const std::string& gpu) {
+      return is_silent(id + ':' + gpu) || is_silent(id + ':' + gpu.substr(0, gpu.find('/')));
+    });
+    if (muted > 0 || is_silent(id)) add_once(health.silenced, id);
+    return is_silent(id) || (muted > 0 && finding.gpus.empty());
+  });
+  return findings;
+}
+
+void add_faults(const Examination& examination, const Snapshot& machine, Findings faults, Health& health) {
+  const auto would_drain = [&](const Finding& fault) { return would_fail_jobs(fault, machine, examination.in_image); };
+  for (const Finding& fault : faults) {
     for (const std::string& gpu : fault.gpus) add_once(health.gpus, gpu);
+    // A wrong answer that is remembered counts even where it is folded under a hang.
+    const auto is_this = [&](const RememberedFault& kept) {
+      return kept.finding.id == fault.id && !fault.gpus.empty() && kept.card() == card_with(machine, fault.gpus[0]);
+    };
+    if (traits_of(fault.id).hard && std::ranges::any_of(machine.state.faults, is_this)) health.hard = true;
   }
   for (const Finding& fault : fold(std::move(faults))) {
     if (health.ids.empty()) health.summary = fault.summary;
     add_once(health.ids, name_of(fault.id));
-    health.drain = health.drain || would_fail_jobs(fault, report.snapshot, examination.in_image);
+    if (!would_drain(fault)) continue;
+    const bool hard = traits_of(fault.id).hard && !fault.demanded;
+    health.hard = health.hard || hard;
+    if (!hard && health.cause.empty()) health.cause = name_of(fault.id);
   }
+  health.drain = health.hard || !health.cause.empty();
+}
+
+// The faults, the warnings and the verdict.
+Health findings_on(const Examination& examination, const Report& report, const Strings& gpus, Instant now) {
+  Health health;
+  add_faults(examination, report.snapshot, heeded(examination.faults, examination, gpus, now, health), health);
   health.lacks_gpus = examination.report && lacks_gpus_or_driver(report.snapshot);
   health.verified =
       gpus.empty() ? examination.verified
                    : std::ranges::all_of(gpus, [&](const std::string& gpu) { return is_proven(report.snapshot, gpu); });
   health.verdict = health.verified ? Verdict::Ready : Verdict::Unverified;
+  Findings alarms;
   for (const Finding& finding : report.findings) {
     if (finding.severity == Severity::Info || !concerns_any(finding, gpus)) continue;
     if (finding.severity == Severity::Error) health.verdict = Verdict::NotReady;
-    if (!has(health.ids, name_of(finding.id))) add_once(health.warnings, name_of(finding.id));
+    if (!has(health.ids, name_of(finding.id))) alarms.push_back({finding.id, finding.severity, finding.gpus});
+  }
+  for (const Finding& finding : heeded(std::move(alarms), examination, gpus, now, health)) {
+    add_once(health.warnings, name_of(finding.id));
   }
   return health;
+}
+
+GpuStatus status_of_gpus(const Examination& examination, const Gpu& first, const Strings& ids, Instant now) {
+  GpuStatus status{.gpu = first,
+                   .health = assess(examination, ids, now),
+                   .lost = !examination.report || examination.report->snapshot.gpu(first.id) == nullptr,
+                   .kernel_deferred = std::ranges::find_first_of(ids, examination.deferred) != ids.end(),
+                   .last_pass = INT64_MAX,
+                   .ids = ids};
+  for (const std::string& id : ids) {
+    const auto pass = examination.last_pass.find(id);
+    status.last_pass = pass == examination.last_pass.end() ? std::nullopt : std::min(status.last_pass, {pass->second});
+  }
+  return status;
 }
 
 }  // namespace
@@ -112,8 +162,9 @@ bool concerns(const Finding& finding, const std::string& gpu) { return finding.g
 std::vector<Gpu> known_gpus(const Snapshot& machine) {
   std::vector<Gpu> gpus = machine.gpus;
   for (const auto& [card, memory] : machine.state.cards) {
-    if (!memory.seen || std::ranges::count(machine.gpus, card, &Gpu::card) > 0) continue;
-    gpus.push_back({.id = card, .index = static_cast<int>(gpus.size()), .pci = card, .name = memory.name});
+    if (!is_missed(memory) || std::ranges::count(machine.gpus, card, &Gpu::card) > 0) continue;
+    gpus.push_back(
+        {.id = card, .index = static_cast<int>(gpus.size()), .pci = card, .name = memory.name, .uuid = memory.uuid});
   }
   return gpus;
 }
@@ -122,7 +173,7 @@ Health assess(const Examination& examination, const Strings& gpus, Instant now) 
   static const Report kNoReport;
   const Report& report = examination.report ? *examination.report : kNoReport;
   const Snapshot& machine = report.snapshot;
-  Health health = findings_on(examination, report, gpus);
+  Health health = findings_on(examination, report, gpus, now);
   const bool missed = gpus.empty() || std::ranges::any_of(gpus, [&](const std::string& gpu) {
                         return has(examination.unread.gpus, gpu);
                       });
@@ -136,6 +187,7 @@ Health assess(const Examination& examination, const Strings& gpus, Instant now) 
   } else if (age > examination.stale_after || (missed && examination.unread_in_a_row >= kUnreadProbeLimit)) {
     health.status = HealthStatus::Stale;
     health.drain = missed && examination.unread.in_driver && examination.unread_in_a_row >= kUnreadProbeLimit;
+    if (health.drain) health.cause = name_of(health.status);
     health.summary = format("No whole check has ended for {:.0f} s{}.", age.count(),
                             examination.unread ? ": " + examination.unread.why : "");
   } else if (!examination.kernel_tried) {
@@ -150,18 +202,52 @@ Health assess(const Examination& examination, const Strings& gpus, Instant now) 
   return health;
 }
 
+Strings runnable_gpus(const Snapshot& machine, const Strings& gpus) {
+  Strings runnable;
+  for (const Gpu* gpu : machine.bound_gpus()) {
+    if (!machine.withheld(*gpu) && (gpus.empty() || has(gpus, gpu->id))) runnable.push_back(gpu->id);
+  }
+  return runnable;
+}
+
+std::optional<Health> assess_fresh(const Examination& examination, const Strings& gpus, uint64_t asked_at,
+                                   Instant now) {
+  if (!examination.report || examination.probe_began < asked_at) return std::nullopt;
+  const Snapshot& machine = examination.report->snapshot;
+  Health health = assess(examination, gpus, now);
+  for (const std::string& gpu : runnable_gpus(machine, gpus)) {
+    const auto last = examination.kernels.find(gpu);
+    if (last == examination.kernels.end() || last->second.began_at < asked_at) return std::nullopt;
+    // A GPU that had no room for the kernel keeps its older pass.
+    if (is_proven(machine, gpu) && !last->second.passed) health.verified = false;
+  }
+  return health;
+}
+
+std::vector<GpuStatus> assess_cards(const Examination& examination, Instant now) {
+  std::vector<GpuStatus> cards;
+  if (!examination.report) return cards;
+  const Snapshot& machine = examination.report->snapshot;
+  Strings done;
+  for (const Gpu& gpu : known_gpus(machine)) {
+    if (has(done, gpu.card())) continue;
+    done.push_back(gpu.card());
+    cards.push_back(status_of_gpus(examination, gpu, gpu_ids_on(machine, gpu.card()), now));
+  }
+  return cards;
+}
+
 ServiceStatus status_of(const Examination& examination, Instant now) {
   ServiceStatus status{.health = assess(examination, {}, now),
-                       .events = examination.events,
+                       .cards = assess_cards(examination, now),
+                       .events = *examination.events,
+                       .held_back = examination.held_back,
                        .checks = examination.checks,
                        .kernel_runs = examination.kernel_runs};
   if (!examination.report) return status;
   status.report = &*examination.report;
   for (const Gpu& gpu : known_gpus(status.report->snapshot)) {
-    const auto pass = examination.last_pass.find(gpu.id);
-    status.gpus.push_back({gpu, assess(examination, {gpu.id}, now), status.report->snapshot.gpu(gpu.id) == nullptr,
-                           has(examination.deferred, gpu.id),
-                           pass == examination.last_pass.end() ? std::nullopt : std::optional(pass->second)});
+    status.gpus.push_back(status_of_gpus(examination, gpu, {gpu.id}, now));
   }
   return status;
 }

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <chrono>
+#include <memory>
 
+#include "daemon/remembering.hpp"
 #include "report/service_status.hpp"
 
 namespace gpuready {
-
-using Instant = std::chrono::steady_clock::time_point;
-using Seconds = std::chrono::duration<double>;
 
 // What a probe could not read of the GPUs in time. A read that is stuck in the driver is how a dead GPU often shows.
 struct Unread {
@@ -19,6 +17,12 @@ struct Unread {
 };
 Unread find_unread(const Snapshot& machine);
 
+// The last run of the kernel that has ended on a GPU.
+struct KernelOutcome {
+  uint64_t began_at = 0;  // Microseconds since boot.
+  bool passed = false;
+};
+
 // One result of the service. It never changes once it is published, so handlers read it with no lock held.
 struct Examination {
   std::optional<Report> report;
@@ -27,16 +31,21 @@ struct Examination {
   bool accounted_for = false;  // As `verified`, leaving out the excused GPUs.
   bool kernel_tried = false;   // The first kernel has ended, or had no GPU to run on.
   bool require_kernel = false;
-  bool in_image = false;  // The runtime is an image's, and not the host's.
-  Instant whole_at;       // When a probe last read every GPU in time.
-  Instant probed_at;      // When one last ended, whole or not.
+  bool in_image = false;     // The runtime is an image's, and not the host's.
+  Instant whole_at;          // When a probe last read every GPU in time.
+  Instant probed_at;         // When one last ended, whole or not.
+  uint64_t probe_began = 0;  // Microseconds since boot.
   Seconds stale_after{0};
   Unread unread;
   int unread_in_a_row = 0;
   Strings deferred;
   Strings excused;  // The deferred GPUs on which a kernel passed earlier in this boot.
   std::map<std::string, int64_t> last_pass;
-  std::vector<ServiceEvent> events;
+  std::map<std::string, KernelOutcome> kernels;
+  std::map<std::string, Instant> silences;  // Their ends, by "ID" or "ID:GPU".
+  std::string held_back;                    // The cause for which `check` has kept this Slurm node in service.
+  CardJobs jobs;                            // Of this check and the last: a reset ends the job before it is seen.
+  std::shared_ptr<const ServiceEvents> events = std::make_shared<ServiceEvents>();
   HealthStatus recorded_status = HealthStatus::Starting;  // The last that the events tell of.
   uint64_t checks = 0;
   uint64_t kernel_runs = 0;
@@ -57,6 +66,15 @@ std::vector<Gpu> known_gpus(const Snapshot& machine);
 
 // Of these GPUs, or with none, of the machine.
 Health assess(const Examination& examination, const Strings& gpus, Instant now);
+
+// Of these GPUs, or with none of all, by kernels that began at or after `asked_at`. Nothing until those have ended.
+std::optional<Health> assess_fresh(const Examination& examination, const Strings& gpus, uint64_t asked_at, Instant now);
+
+// The GPUs that get the kernel, of these or with none of all.
+Strings runnable_gpus(const Snapshot& machine, const Strings& gpus = {});
+
+// Of each card, those that have vanished included.
+std::vector<GpuStatus> assess_cards(const Examination& examination, Instant now);
 
 // The status points into the examination.
 ServiceStatus status_of(const Examination& examination, Instant now);

@@ -1,128 +1,120 @@
 #include "daemon/history.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
+#include <cerrno>
+
 #include "base/format.hpp"
-#include "queries/log_events.hpp"
+#include "daemon/log.hpp"
+#include "daemon/messages.hpp"
 
 namespace gpuready {
 namespace {
 
-constexpr size_t kEventLimit = 200;
-// A storm of one application's page faults must not push the faults out.
-constexpr size_t kLogEventLimit = 100;
+constexpr int kHistoryFormat = 1;
+constexpr int kEventsOfEachKind = 50;
+constexpr size_t kEventLimit = 900;
+constexpr size_t kSpareLines = 200;
+constexpr size_t kHistoryFileLimit = size_t{16} << 20;
 
-using ServiceEvents = std::vector<ServiceEvent>;
-
-void compare_gpus(const Snapshot& from, const Snapshot& to, ServiceEventKind kind, ServiceEvents& events) {
-  for (const Gpu& gpu : to.gpus) {
-    if (from.gpu(gpu.id) != nullptr) continue;
-    const char* verb = kind == ServiceEventKind::GpuAdded ? "has appeared" : "is no longer listed";
-    events.push_back({.kind = kind, .gpus = {gpu.id}, .text = format("{} {}.", gpu.name, verb)});
-  }
+// A storm of one application's page faults must not push these out.
+bool tells_of_a_fault(const ServiceEvent& event) {
+  return event.kind == ServiceEventKind::Raised || event.kind == ServiceEventKind::Resolved ||
+         event.kind == ServiceEventKind::GpuRemoved;
 }
 
-void compare_logs(const KernelLog& before, const KernelLog& after, ServiceEvents& events) {
-  for (const LogEvent& record : log_events(after)) {
-    if (record.sequence <= before.last_sequence || record.kind == EventKind::Started) continue;
-    const bool harmless = record.kind == EventKind::Notice || record.kind == EventKind::ApplicationFault ||
-                          record.kind == EventKind::ResetSucceeded;
-    events.push_back({.kind = ServiceEventKind::KernelLog,
-                      .severity = harmless ? Severity::Info : Severity::Warning,
-                      .id = name_of(record.kind),
-                      .gpus = record.card.empty() ? Strings{} : Strings{record.card},
-                      .text = record.text});
-  }
+std::string as_lines(std::span<const ServiceEvent> events) {
+  std::string text;
+  for (const ServiceEvent& event : events) text += to_message(event);
+  return text;
 }
 
-// The findings of `to` that `from` lacks, with only the GPUs for which it lacks them.
-void compare_findings(const Findings& from, const Findings& to, ServiceEventKind kind, ServiceEvents& events) {
-  for (const Finding& finding : to) {
-    if (finding.severity == Severity::Info) continue;
-    Strings gpus = finding.gpus;
-    bool known = false;
-    for (const Finding& other : from) {
-      if (other.id != finding.id || other.severity != finding.severity) continue;
-      std::erase_if(gpus, [&](const std::string& gpu) { return has(other.gpus, gpu); });
-      known = gpus.empty();
-    }
-    if (known) continue;
-    events.push_back({.kind = kind,
-                      .severity = kind == ServiceEventKind::Raised ? finding.severity : Severity::Info,
-                      .id = name_of(finding.id),
-                      .gpus = gpus,
-                      .text = finding.summary});
-  }
-}
-
-void compare_passes(const Examination& previous, const Examination& next, ServiceEvents& events) {
-  Strings gpus;
-  for (const auto& pass : next.last_pass) {
-    const bool was_faulty = std::ranges::any_of(previous.faults, [&](const Finding& fault) {
-      return concerns(fault, pass.first) && std::ranges::count(next.faults, fault.id, &Finding::id) == 0;
-    });
-    const auto earlier = previous.last_pass.find(pass.first);
-    // A pass is news only the first time, and when a fault ends with it.
-    if (earlier == previous.last_pass.end() || (was_faulty && earlier->second != pass.second))
-      gpus.push_back(pass.first);
-  }
-  if (!gpus.empty())
-    events.push_back({.kind = ServiceEventKind::KernelRun, .id = "passed", .gpus = gpus, .text = "The kernel passed."});
-}
-
-void compare_health(const Examination& previous, const Examination& next, Instant now, ServiceEvents& events) {
-  const Health health = assess(next, {}, now);
-  if (health.status == previous.recorded_status) return;
-  events.push_back({.severity = health.healthy ? Severity::Info : Severity::Error,
-                    .id = name_of(health.status),
-                    .text = health.healthy       ? "The machine is healthy."
-                            : health.ids.empty() ? health.summary
-                                                 : format("The machine is unhealthy: {}.", listed(health.ids))});
-}
-
-void drop_old_events(ServiceEvents& events) {
-  auto excess =
-      std::ranges::count(events, ServiceEventKind::KernelLog, &ServiceEvent::kind) - std::ptrdiff_t{kLogEventLimit};
-  std::erase_if(events,
-                [&](const ServiceEvent& event) { return event.kind == ServiceEventKind::KernelLog && excess-- > 0; });
-  if (events.size() > kEventLimit) events.erase(events.begin(), events.end() - kEventLimit);
+Status append_to_file(const std::string& path, const std::string& text) {
+  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC));
+  if (!file) return system_error(path, errno);
+  if (const Status written = write_all(file.get(), text); !written) return written.error();
+  return ::fdatasync(file.get()) == 0 ? Status(Done{}) : system_error(path, errno);
 }
 
 }  // namespace
 
-void log_line(std::string_view text) {
-  static_cast<void>(write_all(STDERR_FILENO, "gpuready: " + printable(text) + '\n'));
+void drop_old_events(ServiceEvents& events) {
+  std::map<std::pair<std::string, bool>, int> kept;
+  std::ranges::reverse(events);
+  std::erase_if(events, [&](const ServiceEvent& event) {
+    const Strings& cards = event.uuids.empty() ? event.gpus : event.uuids;
+    bool wanted = false;
+    for (const std::string& card : cards.empty() ? Strings{""} : cards) {
+      wanted = ++kept[{card.substr(0, card.find('/')), tells_of_a_fault(event)}] <= kEventsOfEachKind || wanted;
+    }
+    return !wanted;
+  });
+  std::ranges::reverse(events);
+  for (const bool faults_too : {false, true}) {
+    auto excess = std::ssize(events) - ptrdiff_t{kEventLimit};
+    std::erase_if(events,
+                  [&](const ServiceEvent& event) { return (faults_too || !tells_of_a_fault(event)) && excess-- > 0; });
+  }
 }
 
-void record_changes(const Examination& previous, Examination& next, Instant now) {
-  static const Report kNothing;
-  const Report& before = previous.report ? *previous.report : kNothing;
-  const Report& after = next.report ? *next.report : kNothing;
-  ServiceEvents news;
-  if (previous.report) {
-    compare_gpus(after.snapshot, before.snapshot, ServiceEventKind::GpuRemoved, news);
-    compare_gpus(before.snapshot, after.snapshot, ServiceEventKind::GpuAdded, news);
+History::History(const std::string& folder) : path_(folder.empty() ? "" : folder + "/history.jsonl") {
+  if (!path_.empty()) load();
+}
+
+void History::load() {
+  const auto text = read_regular_file(path_, kHistoryFileLimit);
+  if (!text && text.error().absent()) return;
+  const std::string_view all = text ? std::string_view(*text) : "";
+  const auto header = from_message<HistoryHeader>(all.substr(0, all.find('\n')));
+  if (!text || (header && header->history_format > kHistoryFormat)) {
+    log_line(format("new events will not outlast a restart: {}",
+                    text ? path_ + " is from a newer gpuready" : text.error().message));
+    path_.clear();
+    return;
   }
-  compare_logs(before.snapshot.kernel_log, after.snapshot.kernel_log, news);
-  compare_passes(previous, next, news);
-  compare_findings(after.findings, before.findings, ServiceEventKind::Resolved, news);
-  compare_findings(before.findings, after.findings, ServiceEventKind::Raised, news);
-  compare_health(previous, next, now, news);
-  next.recorded_status = assess(next, {}, now).status;
-  next.events = previous.events;
+  ServiceEvents events;
+  for (size_t at = 0; at < all.size();) {
+    const size_t end = std::min(all.find('\n', at), all.size());
+    auto event = from_message<ServiceEvent>(all.substr(at, end - at));
+    if (event && event->number > 0) events.push_back(std::move(*event));
+    at = end + 1;
+  }
+  drop_old_events(events);
+  events_ = std::make_shared<ServiceEvents>(std::move(events));
+}
+
+void History::add(ServiceEvents news) {
+  if (news.empty()) return;
+  uint64_t number = events_->empty() ? 0 : events_->back().number;
   for (ServiceEvent& event : news) {
-    event.number = next.events.empty() ? 1 : next.events.back().number + 1;
-    event.time = utc_now();
+    event.number = ++number;
     // The kernel's log has its own records already.
-    if (event.kind != ServiceEventKind::KernelLog) {
-      log_line(format("{}{}{}: {}", name_of(event.kind), event.id.empty() ? "" : ' ' + event.id,
-                      event.gpus.empty() ? "" : " on " + listed(event.gpus), event.text));
-    }
-    next.events.push_back(std::move(event));
+    if (event.kind == ServiceEventKind::KernelLog || event.kind == ServiceEventKind::Started) continue;
+    log_line(format("{}{}{}: {}{}", name_of(event.kind), event.id.empty() ? "" : ' ' + event.id,
+                    event.gpus.empty() ? "" : " on " + listed(event.gpus), event.text,
+                    event.jobs.empty() ? "" : format(" Held by {}.", listed(event.jobs))));
   }
-  drop_old_events(next.events);
+  ServiceEvents events;
+  events.reserve(events_->size() + news.size());
+  append(events, *events_);
+  append(events, news);
+  drop_old_events(events);
+  events_ = std::make_shared<ServiceEvents>(std::move(events));
+  if (!path_.empty()) store(news);
+}
+
+void History::store(std::span<const ServiceEvent> news) {
+  if (lines_ && *lines_ < events_->size() + kSpareLines && append_to_file(path_, as_lines(news))) {
+    *lines_ += news.size();
+    return;
+  }
+  // It names jobs, so it is not for every user.
+  const Status saved = replace_file(path_, to_message(HistoryHeader{kHistoryFormat}) + as_lines(*events_), 0640);
+  lines_ = saved ? std::optional(events_->size()) : std::nullopt;
+  if (std::exchange(trouble_, saved.error().message) != saved.error().message && !saved) {
+    log_line("new events will not outlast a restart: " + trouble_);
+  }
 }
 
 }  // namespace gpuready

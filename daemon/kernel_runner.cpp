@@ -7,17 +7,21 @@
 namespace gpuready {
 namespace {
 
-Status visit_image(const Strings& gpus, const ServiceSettings& settings, KernelRun& run) {
+Status visit_image(const Snapshot& machine, const Strings& gpus, const ServiceSettings& settings, KernelRun& run) {
   const Instant began = std::chrono::steady_clock::now();
-  auto inside = snapshot_of_image(
-      {.run_arguments = {settings.image},
-       .probe = {.quick = false, .timeout_ms = settings.probe.timeout_ms, .rocm_path = settings.probe.rocm_path},
-       .plan = {.engine = settings.engine, .gpus = join(gpus, ",")}});
+  const std::string image = settings.image.empty() ? "the sidecar's image" : settings.image;
+  const ProbeRequest probe{
+      .quick = false, .timeout_ms = settings.probe.timeout_ms, .rocm_path = settings.probe.rocm_path};
+  auto inside = settings.image.empty()
+                    ? snapshot_of_sidecar(machine, settings.sidecar, gpus, probe)
+                    : snapshot_of_image({.run_arguments = {image},
+                                         .probe = probe,
+                                         .plan = {.engine = settings.engine, .gpus = join(gpus, ",")}});
   if (!inside) return inside.error();
   // Video is no part of a GPU's health.
   std::erase_if(inside->smoke, [](const SmokeResult& row) { return row.runtime == Api::VaApi; });
   for (const SmokeResult& row : inside->smoke) {
-    if (row.cause == SmokeCause::NoWorker) return Error{format("{}: {}", settings.image, row.detail)};
+    if (row.cause == SmokeCause::NoWorker) return Error{format("{}: {}", image, row.detail)};
     if (row.gpu.empty() || has(gpus, row.gpu)) run.rows.push_back(row);
     // A container outlasts its workers' deadlines only if one of them cannot be killed.
     if (row.status == SmokeStatus::TimedOut &&
@@ -25,7 +29,7 @@ Status visit_image(const Strings& gpus, const ServiceSettings& settings, KernelR
       add_once(run.left_stuck, row.gpu);
     }
   }
-  if (inside->smoke.empty()) return Error{format("{} has no runtime for these GPUs", settings.image)};
+  if (inside->smoke.empty()) return Error{format("{} has no runtime for these GPUs", image)};
   run.software = {std::move(inside->runtimes), std::move(inside->icds), std::move(inside->vulkan_drivers)};
   return Done{};
 }
@@ -41,7 +45,7 @@ Status run_in_image(const Snapshot& machine, const ServiceSettings& settings, Ke
     batches.back().push_back(id);
   }
   for (const Strings& batch : batches) {
-    if (const Status visited = visit_image(batch, settings, run); !visited) return visited.error();
+    if (const Status visited = visit_image(machine, batch, settings, run); !visited) return visited.error();
   }
   return Done{};
 }
@@ -49,7 +53,7 @@ Status run_in_image(const Snapshot& machine, const ServiceSettings& settings, Ke
 }  // namespace
 
 KernelRun run_kernel(KernelRun run, const Snapshot& machine, const ServiceSettings& settings) {
-  if (settings.image.empty()) {
+  if (!settings.runs_kernel_elsewhere()) {
     run.rows = run_smoke(machine, {.gpus = run.gpus,
                                    .as_doctor = true,
                                    .vulkan_as_last_resort = true,

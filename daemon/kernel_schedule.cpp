@@ -12,7 +12,13 @@ namespace {
 // Whether the kernel's own result decides this finding.
 bool ends_with_a_pass(const Finding& finding) {
   const Area area = traits_of(finding.id).area;
-  return finding.id == id::kGpuHang || area == Area::Smoke || area == Area::Icd;
+  const Lasts lasts = lasts_of(finding);
+  return lasts == Lasts::UntilKernelPasses || (lasts == Lasts::WhileSeen && (area == Area::Smoke || area == Area::Icd));
+}
+
+uint64_t cleared_at(const Snapshot& machine, const Gpu& gpu) {
+  const auto memory = machine.state.cards.find(gpu.card());
+  return memory == machine.state.cards.end() ? 0 : memory->second.cleared_at;
 }
 
 // Not by the count of processes, which may still include the worker that has just failed.
@@ -62,9 +68,10 @@ void KernelSchedule::apply(Snapshot& machine) {
 
 std::string KernelSchedule::circumstances_of(const Examination& examination, const Gpu& gpu) const {
   const Snapshot& machine = examination.report->snapshot;
-  Strings parts;
+  Strings parts = {std::to_string(cleared_at(machine, gpu))};
   for (const Finding& fault : examination.faults) {
-    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault)) parts.push_back(name_of(fault.id));
+    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault) && !is_kernels_fault(fault))
+      parts.push_back(name_of(fault.id));
   }
   for (const LogEvent& event : log_events(machine.kernel_log, gpu.card())) {
     const bool upset = is_soft_event(event) || event.kind == EventKind::ResetSucceeded;
@@ -97,8 +104,10 @@ bool KernelSchedule::is_due(const Examination& examination, const Gpu& gpu, Inst
 bool KernelSchedule::waits_for_job(const Examination& examination, const Gpu& gpu) const {
   const Snapshot& machine = examination.report->snapshot;
   // Only a kernel can show that a hung GPU has recovered. And with no runtime, waiting would hide that none can run.
-  const bool needs_proof = std::ranges::any_of(
-      examination.faults, [&](const Finding& fault) { return concerns(fault, gpu.id) && ends_with_a_pass(fault); });
+  const bool cleared_since = attempts_.contains(gpu.id) && attempts_.at(gpu.id).result_at < cleared_at(machine, gpu);
+  const bool needs_proof = std::ranges::any_of(examination.faults, [&](const Finding& fault) {
+    return concerns(fault, gpu.id) && (ends_with_a_pass(fault) || (cleared_since && is_kernels_fault(fault)));
+  });
   const CardHealth* known = machine.health.card(gpu.card());
   if (needs_proof || known == nullptr || (!in_image_ && !has_runtime(machine))) return false;
   // A hung GPU looks busy too, so load alone counts only where processes cannot be seen, and never the first time.
@@ -107,14 +116,18 @@ bool KernelSchedule::waits_for_job(const Examination& examination, const Gpu& gp
   return held_by_job(health);
 }
 
-KernelSchedule::Choice KernelSchedule::choose(const Examination& examination, Instant now) {
+KernelSchedule::Choice KernelSchedule::choose(const Examination& examination, const KernelRequests& requests,
+                                              Instant now) {
   Choice choice;
   if (!examination.report) return choice;
   const Snapshot& machine = examination.report->snapshot;
   for (const Gpu* gpu : machine.bound_gpus()) {
     if (machine.withheld(*gpu)) continue;
-    const bool due = is_due(examination, *gpu, now);
-    const bool waits = due && waits_for_job(examination, *gpu);
+    const auto request = requests.find(gpu->id);
+    const bool asked =
+        request != requests.end() && (!attempts_.contains(gpu->id) || attempts_.at(gpu->id).began_at < request->second);
+    const bool due = asked || is_due(examination, *gpu, now);
+    const bool waits = due && !asked && waits_for_job(examination, *gpu);
     if (waits) add_once(waiting_, gpu->id);
     if (!due && !has(running_, gpu->id)) std::erase(waiting_, gpu->id);
     const bool crowded_out = attempts_.contains(gpu->id) && attempts_.at(gpu->id).crowded_out;
@@ -130,10 +143,19 @@ KernelRun KernelSchedule::begin(const Examination& examination, const Strings& g
   for (const Gpu& gpu : machine.gpus) {
     if (!has(gpus, gpu.id)) continue;
     attempts_[gpu.id].began = now;
+    attempts_[gpu.id].began_at = examination.probe_began;
     attempts_[gpu.id].circumstances = circumstances_of(examination, gpu);
   }
   running_ = gpus;
-  return {.gpus = gpus, .log_position = machine.kernel_log.last_sequence};
+  return {.gpus = gpus, .log_position = machine.kernel_log.last_sequence, .began_at = examination.probe_began};
+}
+
+std::map<std::string, uint64_t> KernelSchedule::result_times() const {
+  std::map<std::string, uint64_t> times;
+  for (const SmokeResult& row : rows_) {
+    if (attempts_.contains(row.gpu)) times[row.gpu] = attempts_.at(row.gpu).result_at;
+  }
+  return times;
 }
 
 Strings KernelSchedule::end(KernelRun run, const Snapshot& machine) {
@@ -172,6 +194,7 @@ Strings KernelSchedule::end(KernelRun run, const Snapshot& machine) {
     if (row.proves_gpu()) add_once(passed, row.gpu);
   }
   for (const std::string& gpu : run.gpus) {
+    if (!has(kept, gpu)) attempts_[gpu].result_at = run.began_at;
     attempts_[gpu].crowded_out = has(crowded, gpu);
     attempts_[gpu].left_stuck = has(run.left_stuck, gpu) || has(run.left_stuck, "");
   }

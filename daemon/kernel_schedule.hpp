@@ -15,11 +15,15 @@ struct ImageSoftware {
 struct KernelRun {
   Strings gpus;
   std::optional<uint64_t> log_position;  // The kernel log's last record before it began.
+  uint64_t began_at = 0;                 // Microseconds since boot.
   std::vector<SmokeResult> rows;
   std::optional<ImageSoftware> software;
   Strings left_stuck;   // The GPUs on which a container could not be ended.
   std::string failure;  // Why it could not be tried.
 };
+
+// By GPU: when a gate last asked for a kernel, in microseconds since boot.
+using KernelRequests = std::map<std::string, uint64_t>;
 
 // Decides when each GPU gets the kernel, and keeps each one's last result. It does no I/O.
 class KernelSchedule {
@@ -34,14 +38,18 @@ class KernelSchedule {
 
   // Puts the results that still stand into the snapshot.
   void apply(Snapshot& machine);
-  Choice choose(const Examination& examination, Instant now);
+  Choice choose(const Examination& examination, const KernelRequests& requests, Instant now);
   KernelRun begin(const Examination& examination, const Strings& gpus, Instant now);
   // Returns the GPUs on which it passed. `machine` is as it is now.
   Strings end(KernelRun run, const Snapshot& machine);
+  // By GPU: when the run began that gave the result which stands.
+  [[nodiscard]] std::map<std::string, uint64_t> result_times() const;
 
  private:
   struct Attempt {
     Instant began;
+    uint64_t began_at = 0;      // As in KernelRun.
+    uint64_t result_at = 0;     // `began_at` of the run that gave the GPU's rows.
     std::string circumstances;  // When these change, the result may be another.
     std::optional<uint64_t> passed_after;
     bool crowded_out = false;  // The kernel found the GPU full or taken.

@@ -2,10 +2,12 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "daemon/history.hpp"
+#include "daemon/log.hpp"
 
 namespace gpuready {
 namespace {
+
+constexpr int64_t kLabelLife = std::chrono::seconds(std::chrono::hours(24)).count();
 
 // At most 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.
 std::string label_value(std::string_view text) {
@@ -59,9 +61,12 @@ void LabelFile::update(const Examination& examination) {
   if (path_.empty() || !examination.report) return;
   const Health health = assess(examination, {}, std::chrono::steady_clock::now());
   const std::string text = feature_labels(examination.report->snapshot, health);
-  if (health.status == HealthStatus::Starting || text == written_) return;
-  const Status saved = replace_file(path_, text);
+  const int64_t now = std::time(nullptr);
+  if (health.status == HealthStatus::Starting || (text == written_ && now < expires_ - kLabelLife / 2)) return;
+  // So that the labels do not outlive an uninstalled service for long.
+  const Status saved = replace_file(path_, format("# +expiry-time={}\n{}", utc_timestamp(now + kLabelLife), text));
   if (saved) written_ = text;
+  if (saved) expires_ = now + kLabelLife;
   if (!std::exchange(failing_, !saved) && !saved) log_line("--labels-file: " + saved.error().message);
 }
 

@@ -1,19 +1,23 @@
 // gpuready-serve: what `gpuready serve` becomes. Its settings arrive on standard input, already checked.
 
 #include <malloc.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "base/deadline.hpp"
 #include "base/format.hpp"
+#include "base/unix_address.hpp"
 #include "base/version.hpp"
+#include "daemon/amd_health.hpp"
 #include "daemon/call.hpp"
-#include "daemon/history.hpp"
 #include "daemon/http/fetch.hpp"
+#include "daemon/http/grpc_server.hpp"
 #include "daemon/http/server.hpp"
-#include "daemon/kubernetes.hpp"
+#include "daemon/kubernetes/node.hpp"
 #include "daemon/labels.hpp"
+#include "daemon/log.hpp"
 #include "daemon/messages.hpp"
 #include "daemon/monitor.hpp"
 #include "daemon/routes.hpp"
@@ -65,35 +69,59 @@ std::optional<std::string> current_token(const ServiceSettings& settings) {
   return token ? std::optional(*token) : std::nullopt;
 }
 
+// Until there is a result, a caller waits: any answer would offer a GPU that is known to be faulty.
+[[noreturn]] void serve_amd_health(FileDescriptor listener, const Monitor& monitor, const KubernetesNode* node) {
+  while (!monitor.latest()->report) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  AmdHealth health;
+  serve_grpc(std::move(listener), kAmdHealthMethod, [&] {
+    return health.answer(*monitor.latest(), node == nullptr || node->brake_passed(), std::chrono::steady_clock::now());
+  });
+}
+
+FileDescriptor open_amd_health_socket() {
+  static_cast<void>(make_directories(parent_path(kAmdHealthSocket)));
+  auto listener = listen_at(kAmdHealthSocket);
+  if (!listener) {
+    const bool taken = listener.error().code == EADDRINUSE;
+    give_up(
+        {format("--amd-health-socket: {}{}", listener.error().message, taken ? "; AMD's exporter may have it" : "")});
+  }
+  ::chmod(kAmdHealthSocket, 0600);
+  return std::move(*listener);
+}
+
 [[noreturn]] void serve(const ServiceSettings& settings) {
   set_time_limit(settings.probe.timeout());
   std::optional<TlsIdentity> tls;
   if (!settings.tls_cert.empty()) tls = or_give_up(TlsIdentity::load(settings.tls_cert, settings.tls_key));
-  std::optional<KubernetesNode> node;
-  if (settings.node_condition || settings.taint) node = or_give_up(KubernetesNode::find(settings));
+  std::unique_ptr<KubernetesNode> node;
+  // The device plugin acts on the socket, so the brake counts there too.
+  if (settings.edits_node() || (settings.amd_health_socket && !settings.node_name.empty())) {
+    node = std::make_unique<KubernetesNode>(or_give_up(KubernetesApi::find()), settings);
+  }
   FileDescriptor listener = or_give_up(listen_on(settings.listen.host, settings.listen.port));
 
   Monitor monitor(settings, choose_state_folder(settings));
   const Policy policy = settings.policy();
   const auto handler = [&](const HttpRequest& request) {
     const Instant now = std::chrono::steady_clock::now();
-    return route(request, {*monitor.latest(), policy, monitor.alive(now), now});
+    return route(request, {*monitor.latest(), policy, monitor.alive(now), now, node ? node->held_back() : "",
+                           [&](const Strings& gpus) { return monitor.request_kernel(gpus); }});
   };
-  auto local = listen_locally(local_socket_name(settings.listen));
+  auto local = listen_at(local_socket_name(settings.listen));
   if (!local) log_line(local.error().message + "; `gpuready check` will run the quick checks instead of asking");
   HttpServer server(std::move(listener), std::move(local).value_or(FileDescriptor()), std::move(tls), handler,
                     [&] { return current_token(settings); });
+  if (settings.amd_health_socket) {
+    std::thread(serve_amd_health, open_amd_health_socket(), std::cref(monitor), node.get()).detach();
+  }
   log_line(format("version {} serves on {}", product_version(), to_url(settings.listen, !settings.tls_cert.empty())));
 
   std::thread([&] {
     LabelFile labels(settings.labels_file);
     give_up(monitor.run([&](const Examination& examination) { labels.update(examination); }));
   }).detach();
-  if (node) {
-    std::thread([&] {
-      keep_node_informed(*node, [&] { return assess(*monitor.latest(), {}, std::chrono::steady_clock::now()); });
-    }).detach();
-  }
+  if (node) std::thread([&] { node->keep_informed([&] { return monitor.latest(); }); }).detach();
   server.run();
 }
 

@@ -8,19 +8,24 @@
 
 namespace gpuready {
 
-// For ServiceSettings, Health, HttpCall and HttpResponse.
+struct HistoryHeader {
+  int history_format = 0;
+  GPUREADY_FIELDS(history_format)
+};
+
+// What a route says in place of its answer.
+struct RouteNotice {
+  std::string error;
+  uint64_t asked_at = 0;  // Of a kernel that has not ended yet; 0 if it could not be asked for yet.
+  GPUREADY_FIELDS(error, asked_at)
+};
+
+// One line, for these two, ServiceSettings, Health, ServiceEvent, HttpCall and HttpResponse.
 template <class T>
 std::string to_message(const T& value);
 template <class T>
 Result<T> from_message(std::string_view text);
 
-std::string events_to_json(const std::vector<ServiceEvent>& events);
-
-// The patches that bring a Kubernetes Node, given as JSON, in line with this health. Empty if it needs none.
-struct NodePatches {
-  std::string condition;  // A strategic merge patch for the node's status.
-  std::string taints;     // A merge patch, which fails if the node has changed meanwhile.
-};
-Result<NodePatches> patches_for_node(std::string_view node, const Health& health, const std::string& now);
+std::string events_to_json(const std::vector<const ServiceEvent*>& events);
 
 }  // namespace gpuready

@@ -2,44 +2,31 @@
 
 #include <malloc.h>
 
-#include "base/environment.hpp"
-#include "base/format.hpp"
-#include "checkup/checkup.hpp"
-#include "daemon/history.hpp"
+#include "base/child.hpp"
+#include "checkup/policy.hpp"
+#include "daemon/events.hpp"
 #include "daemon/kernel_runner.hpp"
-#include "daemon/state_store.hpp"
-#include "probe/probe.hpp"
+#include "daemon/log.hpp"
 
 namespace gpuready {
 namespace {
 
-constexpr size_t kStuckProbeLimit = 8;
-
 Instant right_now() { return std::chrono::steady_clock::now(); }
-
-// Two checks may be missed, the second by running into its deadline.
-Seconds stale_after(const ServiceSettings& settings) {
-  return Seconds(2 * settings.interval + 1) + settings.probe.timeout();
-}
-
-// A killed probe may stay in the driver until a reboot. Such probes must not fill the process table.
-size_t count_stuck_probes() {
-  reap_abandoned_children();
-  return words(read_file("/proc/thread-self/children").value_or("")).size();
-}
 
 }  // namespace
 
 Monitor::Monitor(ServiceSettings settings, const std::string& state_folder)
     : settings_(std::move(settings)),
       watcher_(state_folder),
+      reader_(settings_),
       state_(state_folder),
-      schedule_(Seconds(settings_.interval), Seconds(settings_.kernel_interval), !settings_.image.empty()),
-      heartbeat_(right_now()),
-      latest_(std::make_shared<Examination>(Examination{.require_kernel = settings_.require_kernel,
-                                                        .in_image = settings_.uses_an_image(),
-                                                        .whole_at = right_now(),
-                                                        .stale_after = stale_after(settings_)})) {}
+      history_(state_folder),
+      examiner_(settings_),
+      heartbeat_(right_now()) {
+  Examination first = examiner_.blank(right_now());
+  first.events = history_.events();
+  latest_ = std::make_shared<Examination>(std::move(first));
+}
 
 std::shared_ptr<const Examination> Monitor::latest() const {
   const std::scoped_lock lock(mutex_);
@@ -48,19 +35,30 @@ std::shared_ptr<const Examination> Monitor::latest() const {
 
 bool Monitor::alive(Instant now) const { return now - heartbeat_.load() < 2 * stale_after(settings_) + Seconds(10); }
 
+uint64_t Monitor::request_kernel(const Strings& gpus) {
+  const uint64_t now = microseconds_since_boot();
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& gpu : gpus) requests_[gpu] = now;
+  watcher_.wake();
+  return now;
+}
+
 Error Monitor::run(const std::function<void(const Examination&)>& published) {
+  bool calm = false;
   for (bool first = true;; first = false) {
-    const Instant began = right_now();
-    heartbeat_ = began;
-    const uint64_t probed_at = microseconds_since_boot();
-    auto machine = probe();
+    const Moment began = Moment::now();
+    heartbeat_ = began.instant;
+    collect_kernel();
+    auto machine = reader_.read(calm);
     if (first && !machine) return machine.error();
     // The GPU that a setting names may have died, which is when the monitor is needed.
-    if (const Status valid = first ? validate_ignored_gpus(settings_.policy(), *machine) : Done{}; !valid) {
+    if (const Status valid = first ? validate_policy_gpus(settings_.policy(), *machine) : Done{}; !valid) {
       log_line(valid.error().message);
     }
     if (machine) {
-      auto next = std::make_shared<const Examination>(examine(std::move(*machine), probed_at, *latest()));
+      Moment probed = Moment::now();
+      probed.since_boot = began.since_boot;
+      auto next = std::make_shared<const Examination>(examine(std::move(*machine), probed, *latest()));
       const std::scoped_lock lock(mutex_);
       latest_ = std::move(next);
     } else {
@@ -68,87 +66,54 @@ Error Monitor::run(const std::function<void(const Examination&)>& published) {
     }
     published(*latest());
     ::malloc_trim(0);
-    rest_until(began + std::chrono::duration_cast<Instant::duration>(Seconds(settings_.interval)));
+    const auto interval = std::chrono::duration_cast<Instant::duration>(Seconds(settings_.interval));
+    calm = !rest_until(began.instant + interval) && latest()->recorded_status == HealthStatus::Healthy;
   }
 }
 
-void Monitor::rest_until(Instant deadline) {
+bool Monitor::rest_until(Instant deadline) {
   // Children are never waited for, in case they are stuck. By then the others have died, and are reaped.
   constexpr std::chrono::milliseconds kTimeToDie{300};
   const bool disturbed = watcher_.wait_until(std::min(deadline, right_now() + kTimeToDie));
   reap_abandoned_children();
-  if (!disturbed) watcher_.wait_until(deadline);
+  return disturbed || watcher_.wait_until(deadline);
 }
 
-Result<Snapshot> Monitor::probe() {
-  if (count_stuck_probes() >= kStuckProbeLimit) return Error{"earlier ones are still stuck in a driver"};
-  auto machine = probe_machine(settings_.probe);
-  if (machine && settings_.as_host) take_as_host(*machine);
-  return machine;
-}
-
-Examination Monitor::examine(Snapshot machine, uint64_t probed_at, const Examination& previous) {
-  const Instant now = right_now();
-  // A probe that did not get as far as the GPUs says nothing, so the last result stands and grows stale.
-  if (!machine.checked("gpus")) {
-    Examination same = previous;
-    same.unread = {find_unread(machine).why,
-                   previous.report ? ids_of(previous.report->snapshot.bound_gpus()) : Strings{}};
-    ++same.unread_in_a_row;
-    record_changes(previous, same, now);
-    return same;
+Examination Monitor::examine(Snapshot machine, const Moment& probed, const Examination& previous) {
+  const bool lists_gpus = machine.checked("gpus");
+  if (lists_gpus) state_.begin(machine, probed);
+  Examination next = examiner_.examine(std::move(machine), probed, ended_run_, previous);
+  if (lists_gpus && next.report) {
+    state_.commit(next.report->snapshot, examiner_.state());
+    const KernelRequests requests = [&] {
+      const std::scoped_lock lock(mutex_);
+      return requests_;
+    }();
+    auto run = examiner_.plan_kernel(next, requests, kernel_thread_.joinable());
+    if (run && next.report) start_kernel(std::move(*run), next.report->snapshot);
   }
-  Examination next{.kernel_tried = previous.kernel_tried,
-                   .require_kernel = previous.require_kernel,
-                   .in_image = previous.in_image,
-                   .whole_at = previous.whole_at,
-                   .probed_at = now,
-                   .stale_after = previous.stale_after,
-                   .unread = find_unread(machine),
-                   .last_pass = previous.last_pass,
-                   .checks = previous.checks + 1,
-                   .kernel_runs = previous.kernel_runs};
-  if (!next.unread) next.whole_at = now;
-  next.unread_in_a_row = next.unread ? previous.unread_in_a_row + 1 : 0;
-  state_.begin(machine, probed_at);
-  collect_kernel(machine, next);
-  schedule_.apply(machine);
-  judge_into(next, std::move(machine), settings_.policy());
-  // A fault whose evidence could not be read has not ended.
-  if (next.unread && next.faults.empty()) next.faults = previous.faults;
-  if (next.report) state_.commit(*next.report, probed_at);
-
-  const KernelSchedule::Choice choice = schedule_.choose(next, now);
-  defer(next, choice.deferred, settings_.policy());
-  if (!kernel_thread_.joinable() && !choice.now.empty()) start_kernel(next, choice.now, now);
-  if (!kernel_thread_.joinable() && !next.unread) next.kernel_tried = true;
-  record_changes(previous, next, now);
+  history_.add(events_between(previous, next, probed));
+  next.events = history_.events();
+  next.recorded_status = assess(next, {}, probed.instant).status;
   return next;
 }
 
-void Monitor::collect_kernel(Snapshot& machine, Examination& next) {
-  std::erase_if(next.last_pass, [&](const auto& pass) { return machine.gpu(pass.first) == nullptr; });
+// Before the probe, so that its facts are never older than the kernel's result.
+void Monitor::collect_kernel() {
   if (!kernel_ended_.exchange(false)) return;
   kernel_thread_.join();
-  KernelRun run = std::move(kernel_result_);
-  if (std::exchange(kernel_failure_, run.failure) != run.failure && !run.failure.empty())
-    log_line("the kernel could not be run: " + run.failure);
-  const std::optional<uint64_t> log_position = run.log_position;
-  const Strings passed = schedule_.end(std::move(run), machine);
-  for (const std::string& gpu : passed) next.last_pass[gpu] = std::time(nullptr);
-  remember_passes(machine, passed, log_position, machine.state);
-  next.kernel_tried = true;
-  ++next.kernel_runs;
+  const std::string& failure = ended_run_.emplace(std::move(kernel_result_)).failure;
+  if (std::exchange(kernel_failure_, failure) != failure && !failure.empty()) {
+    log_line("the kernel could not be run: " + failure);
+  }
 }
 
-void Monitor::start_kernel(const Examination& examination, const Strings& gpus, Instant now) {
-  if (!examination.report) return;
-  kernel_thread_ =
-      std::thread([this, run = schedule_.begin(examination, gpus, now), machine = examination.report->snapshot] {
-        kernel_result_ = run_kernel(run, machine, settings_);
-        kernel_ended_ = true;
-        watcher_.wake();
-      });
+void Monitor::start_kernel(KernelRun run, Snapshot machine) {
+  kernel_thread_ = std::thread([this, run = std::move(run), machine = std::move(machine)] {
+    kernel_result_ = run_kernel(run, machine, settings_);
+    kernel_ended_ = true;
+    watcher_.wake();
+  });
 }
 
 }  // namespace gpuready

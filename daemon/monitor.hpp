@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <mutex>
 #include <thread>
 
-#include "daemon/kernel_schedule.hpp"
-#include "daemon/settings.hpp"
+#include "daemon/examiner.hpp"
+#include "daemon/history.hpp"
+#include "daemon/machine_reader.hpp"
 #include "daemon/state_keeper.hpp"
 #include "daemon/watcher.hpp"
 
@@ -23,24 +23,30 @@ class Monitor {
   // Any thread may call these.
   [[nodiscard]] std::shared_ptr<const Examination> latest() const;
   [[nodiscard]] bool alive(Instant now) const;
+  // Has a kernel run on these GPUs, jobs or not. Returns the time to give to assess_fresh.
+  uint64_t request_kernel(const Strings& gpus);
 
  private:
-  void rest_until(Instant deadline);
-  Result<Snapshot> probe();
-  Examination examine(Snapshot machine, uint64_t probed_at, const Examination& previous);
-  void collect_kernel(Snapshot& machine, Examination& next);
-  void start_kernel(const Examination& examination, const Strings& gpus, Instant now);
+  // Whether something happened before the deadline.
+  bool rest_until(Instant deadline);
+  Examination examine(Snapshot machine, const Moment& probed, const Examination& previous);
+  void collect_kernel();
+  void start_kernel(KernelRun run, Snapshot machine);
 
   const ServiceSettings settings_;
   Watcher watcher_;
+  MachineReader reader_;
   StateKeeper state_;
-  KernelSchedule schedule_;
+  History history_;
+  Examiner examiner_;
   std::thread kernel_thread_;
-  KernelRun kernel_result_;
-  std::string kernel_failure_;  // The last that was logged.
+  KernelRun kernel_result_;             // The thread's, until `kernel_ended_`.
+  std::optional<KernelRun> ended_run_;  // Not examined yet.
+  std::string kernel_failure_;          // The last that was logged.
   std::atomic<bool> kernel_ended_ = false;
   std::atomic<Instant> heartbeat_;
   mutable std::mutex mutex_;
+  KernelRequests requests_;
   std::shared_ptr<const Examination> latest_;
 };
 

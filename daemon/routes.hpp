@@ -11,6 +11,8 @@ struct RouteContext {
   const Policy& policy;
   bool alive = true;
   Instant now;
+  std::string held_back;  // The cause for which the brake keeps this Kubernetes node in service.
+  std::function<uint64_t(const Strings& gpus)> request_kernel;
 };
 
 HttpResponse route(const HttpRequest& request, const RouteContext& context);

@@ -61,6 +61,17 @@ Result<std::string> read_token_file(const std::string& path) {
   return text ? parse_token(*text, "--token-file " + path) : Error{"--token-file: " + text.error().message};
 }
 
+Status validate_fleet(const std::string& name) {
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  const auto fits = [&](char letter) { return is_plain(letter) || letter == '-' || letter == '.' || letter == '_'; };
+  if (!name.empty() && name.size() <= 63 && is_plain(name.front()) && is_plain(name.back()) &&
+      std::ranges::all_of(name, fits)) {
+    return Done{};
+  }
+  return Error{
+      format("a fleet's name has up to 63 letters and digits, with dashes or dots between, unlike '{}'", name)};
+}
+
 Result<std::vector<SettingLine>> parse_settings_file(std::string_view bytes) {
   const std::string text = as_utf8(bytes);
   if (text.find('\0') != std::string::npos) return Error{"this is a binary file, not text"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/result.hpp"
+#include "daemon/brake.hpp"
 #include "model/probe_request.hpp"
 #include "model/report.hpp"
 
@@ -23,6 +24,9 @@ std::string local_socket_name(const ListenAddress& address);
 Result<std::string> parse_token(std::string_view text, const std::string& source);
 Result<std::string> read_token_file(const std::string& path);
 
+// A fleet's name is a label's value.
+Status validate_fleet(const std::string& name);
+
 // All that `serve` was told, checked.
 struct ServiceSettings {
   ListenAddress listen;
@@ -37,21 +41,30 @@ struct ServiceSettings {
   std::optional<int> expect_gpus;
   std::vector<Api> require_runtimes;
   Strings ignore;
+  Strings fail_on;
   bool require_kernel = false;
   bool as_host = false;
   std::string state_dir;
   std::string image;
   std::string engine;
+  std::string sidecar;  // Its socket.
   std::string labels_file;
   std::string node_name;
   bool node_condition = false;
   bool taint = false;
+  bool device_taints = false;
+  bool amd_health_socket = false;
+  std::string fleet = "default";
+  BrakeSettings brake;
   GPUREADY_FIELDS(listen, tls_cert, tls_key, token, token_file, interval, kernel_interval, max_workers, probe,
                   expect_gpus, require_runtimes, ignore, require_kernel, as_host, state_dir, image, engine, labels_file,
-                  node_name, node_condition, taint)
+                  node_name, node_condition, taint, fail_on, sidecar, device_taints, amd_health_socket, fleet, brake)
 
-  [[nodiscard]] Policy policy() const { return {expect_gpus, require_runtimes, ignore}; }
-  [[nodiscard]] bool uses_an_image() const { return as_host || !image.empty(); }
+  [[nodiscard]] Policy policy() const { return {expect_gpus, require_runtimes, ignore, fail_on}; }
+  // The runtime is not among the files that the service itself sees.
+  [[nodiscard]] bool runs_kernel_elsewhere() const { return !image.empty() || !sidecar.empty(); }
+  [[nodiscard]] bool uses_an_image() const { return as_host || runs_kernel_elsewhere(); }
+  [[nodiscard]] bool edits_node() const { return node_condition || taint || device_taints; }
 };
 
 inline constexpr size_t kSettingsFileLimit = size_t{64} << 10;

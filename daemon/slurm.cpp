@@ -6,8 +6,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/format.hpp"
-#include "rules/health/unexamined.hpp"
-#include "rules/topic.hpp"
+#include "base/trust.hpp"
 
 namespace gpuready {
 namespace {
@@ -21,10 +20,13 @@ std::string find_scontrol() {
   return "scontrol";
 }
 
-Result<std::string> scontrol(const Strings& arguments, std::chrono::milliseconds timeout) {
+Result<std::string> scontrol(const Strings& arguments, Instant deadline) {
   Strings command = {find_scontrol()};
   append(command, arguments);
-  const ChildResult child = run_child({.argv = command, .timeout = timeout});
+  StringMap environment = guarded_environment(current_environment());
+  environment["SLURM_TIME_FORMAT"] = "standard";
+  const auto left = std::chrono::floor<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  const ChildResult child = run_child({.argv = command, .environment = environment, .timeout = left});
   if (child.succeeded()) return child.out;
   const bool started = child.ending != ChildResult::Ending::NotStarted;
   return Error{
@@ -49,58 +51,92 @@ std::string own_node_name() {
   return host.substr(0, host.find('.'));
 }
 
-// A fault ends only by the kind of proof that raised it: a kernel's by a kernel, and a logged one with the log open.
-bool proves_recovery(const CheckResult& result, const std::string& reason) {
-  if (!result.health.healthy || result.status == CheckStatus::Unknown || result.provisional) return false;
-  return std::ranges::none_of(words(replace_all(reason, ",", " ")), [&](const std::string& word) {
-    const Area area = traits_of(FindingId(word)).area;
-    if (area == Area::Smoke) return !result.health.verified;
-    return area == Area::Health && has(result.health.warnings, name_of(id::kGpuUnexamined));
-  });
+// A reason ends with "[root@2026-01-31T09:00:00]", in local time.
+std::optional<int64_t> take_reason_time(std::string& reason) {
+  const size_t bracket = reason.rfind(" [");
+  const size_t at = reason.find('@', bracket);
+  std::tm fields{.tm_isdst = -1};
+  if (at == std::string::npos || ::strptime(&reason[at + 1], "%Y-%m-%dT%H:%M:%S", &fields) == nullptr) return {};
+  reason.erase(bracket);
+  return std::mktime(&fields);
+}
+
+SlurmNode parse_slurm_node(std::string_view text) {
+  const auto word_after = [&](std::string_view key) {
+    const std::string rest = text_after(text, key).value_or("");
+    return rest.substr(0, rest.find(' '));
+  };
+  const std::string flags = word_after("State=");
+  SlurmNode node{.name = word_after("NodeName="),
+                 .drained = flags.starts_with("DOWN") || contains(flags, "DRAIN") || contains(flags, "FAIL"),
+                 .reason = text_after(text, "Reason=").value_or("")};
+  node.since = take_reason_time(node.reason);
+  // As in "gpu:a100:4(S:0,1),nic:1".
+  for (const std::string& resource : split(word_after("Gres="), ',')) {
+    const Strings parts = split(resource.substr(0, resource.find('(')), ':');
+    if (parts.empty() || parts.front() != "gpu") continue;
+    node.offers_gpus = true;
+    node.gpu_count += parse_unsigned(parts.back()).value_or(0);
+  }
+  return node;
 }
 
 }  // namespace
 
-SlurmNode parse_slurm_node(std::string_view text) {
-  const std::string state = text_after(text, "State=").value_or("");
-  const std::string gres = text_after(text, "Gres=").value_or("");
-  const std::string flags = state.substr(0, state.find(' '));
-  return {.drained = flags.starts_with("DOWN") || contains(flags, "DRAIN") || contains(flags, "FAIL"),
-          .reason = text_after(text, "Reason=").value_or(""),
-          .offers_gpus = contains(',' + gres.substr(0, gres.find(' ')), ",gpu")};
+std::vector<SlurmNode> parse_slurm_nodes(std::string_view text) {
+  std::vector<SlurmNode> nodes;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find("\nNodeName=", start + 1), text.size());
+    nodes.push_back(parse_slurm_node(text.substr(start, end - start)));
+    start = end;
+  }
+  return nodes;
 }
 
-Result<SlurmNode> show_slurm_node(std::string name, std::chrono::milliseconds timeout) {
+Result<SlurmNode> show_slurm_node(std::string name, Instant deadline) {
   if (name.empty()) name = own_node_name();
-  const auto text = scontrol({"show", "node", name}, timeout);
+  const auto text = scontrol({"show", "node", name}, deadline);
   if (!text) return text.error();
   SlurmNode node = parse_slurm_node(*text);
   node.name = name;
   return node;
 }
 
-Result<std::string> update_slurm_node(const SlurmNode& node, const CheckResult& result,
-                                      std::chrono::milliseconds timeout) {
-  Strings arguments = {"update", "NodeName=" + node.name};
-  const bool bad = result.health.drain || (node.offers_gpus && has(result.health.ids, name_of(id::kGpuNotFound)));
-  if (node.drained && !node.drained_by_us()) return std::string("the node is out of service for another reason");
-  if (bad) {
-    // The ids and GPUs, without the summary: its figures change, and each new reason is a row of accounting.
-    const std::string reason =
-        format("{} {}", kDrainPrefix, one_line(result.text.substr(0, result.text.find(": ")), 120));
-    if (node.drained && (node.reason == reason || node.reason.starts_with(reason + " [")))
-      return std::string("still drained");
-    append(arguments, {"State=DRAIN", "Reason=" + reason});
-  } else if (!node.drained) {
-    return std::string(result.status == CheckStatus::Critical ? "not drained: it is not known that jobs would fail"
-                                                              : "");
-  } else if (!proves_recovery(result, node.reason)) {
-    return std::string("still drained");
-  } else {
-    arguments.emplace_back("State=RESUME");
+Result<std::vector<SlurmNode>> show_slurm_nodes(Instant deadline) {
+  const auto text = scontrol({"show", "node"}, deadline);
+  return text ? Result(parse_slurm_nodes(*text)) : text.error();
+}
+
+Status set_slurm_node(const std::string& name, const std::string& drain_reason, Instant deadline) {
+  Strings arguments = {"update", "NodeName=" + name, drain_reason.empty() ? "State=RESUME" : "State=DRAIN"};
+  if (!drain_reason.empty()) arguments.push_back("Reason=" + drain_reason);
+  const auto done = scontrol(arguments, deadline);
+  return done ? Status(Done{}) : done.error();
+}
+
+std::string job_gpus(const StringMap& variables, const SlurmNode& node, std::vector<const Gpu*> gpus) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    const Strings items = split(lookup(variables, name), ',');
+    const auto is_here = [&](const std::string& item) {
+      return std::ranges::any_of(gpus, [&](const Gpu* gpu) { return !item.empty() && gpu->uuid.text == item; });
+    };
+    if (!items.empty() && std::ranges::all_of(items, is_here)) return join(items, ",");
   }
-  if (const auto done = scontrol(arguments, timeout); !done) return done.error();
-  return std::string(bad ? "drained" : "resumed");
+  if (node.gpu_count != gpus.size()) std::erase_if(gpus, [](const Gpu* gpu) { return gpu->integrated; });
+  if (node.gpu_count != 0 && node.gpu_count != gpus.size()) return "";
+  // Slurm counts the devices of gres.conf by their files' names, or by the bus where it has detected them itself. Where
+  // those differ, both GPUs are checked.
+  std::vector<const Gpu*> by_file = gpus;
+  std::ranges::stable_sort(by_file, natural_less, &Gpu::own_node);
+  std::ranges::stable_sort(gpus, {}, &Gpu::card);
+  Strings chosen;
+  for (const std::string& item : split(lookup(variables, "SLURM_JOB_GPUS"), ',')) {
+    const auto index = parse_unsigned(item);
+    if (!index || *index >= gpus.size()) return "";
+    add_once(chosen, by_file[*index]->id);
+    add_once(chosen, gpus[*index]->id);
+  }
+  return join(chosen, ",");
 }
 
 }  // namespace gpuready

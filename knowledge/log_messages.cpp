@@ -179,7 +179,8 @@ constexpr LogMessage kLogMessages[] = {
     {.pattern = "thermal throttling temperature reached", .kind = EventKind::Overheated, .source = kLinuxSource,
      .example = "amdgpu 0000:03:00.0: amdgpu: WARN: GPU thermal throttling temperature reached, expect performance "
                 "decrease. GPU."},
-    {.pattern = "SXid *, Fatal", .kind = EventKind::InterconnectFault, .source = kNvidiaModule,
+    {.pattern = "SXid *, Fatal", .kind = EventKind::InterconnectFault, .detail = log_detail::kFatal,
+     .source = kNvidiaModule,
      .example = "nvidia-nvswitch3: SXid (PCI:0000:07:00.0): 20034, Fatal, Link 30 LTSSM Fault Up"},
     {.pattern = "IO_PAGE_FAULT", .kind = EventKind::IommuFault, .source = kLinuxSource,
      .example = "amdgpu 0000:03:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0010 address=0x1000 flags=0x0020]"},

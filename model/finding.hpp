@@ -36,6 +36,11 @@ enum class Basis : uint8_t {
   Inferred,   // A version or a table foretells a failure that was not seen.
 };
 
+// How long the monitor remembers an error once its evidence is gone, from the shortest to the longest. `clear` ends
+// each.
+enum class Lasts : uint8_t { WhileSeen, UntilKernelPasses, UntilReboot, UntilCleared };
+GPUREADY_ENUM_NAMES(Lasts, "while-seen", "until-kernel-passes", "until-reboot", "until-cleared")
+
 struct Finding {
   FindingId id;
   Severity severity = Severity::Error;
@@ -49,6 +54,8 @@ struct Finding {
   std::optional<std::string> service;  // The Compose service that it is about.
   FindingIds folded;                   // What follows from it.
   std::optional<std::string> program;  // The name of the program that it is about.
+  std::optional<Lasts> lasts;          // Where that is not as for others with its id.
+  bool demanded = false;               // --fail-on has made it a fault.
   GPUREADY_FIELDS(id, severity, gpus, summary, evidence, fix, runtimes, sources, service, folded, program)
 };
 

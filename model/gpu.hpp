@@ -20,6 +20,7 @@ struct Gpu {
   std::string name;
   std::string target;  // The hardware's own: "gfx1100", "sm_90". Empty if unknown.
   Private uuid;
+  Private card_uuid;   // Of a partition, whose own changes with the card's mode on newer kernels.
   std::string driver;  // Empty if none is bound.
   std::string sysfs;   // The device's folder; a partition has its card's.
   std::string render_node;
@@ -31,6 +32,7 @@ struct Gpu {
   uint64_t kfd_firmware = 0;    // The MEC firmware's version.
   uint64_t kfd_memory = 0;      // The bytes that KFD offers to compute.
   uint64_t hive_id = 0;
+  uint32_t kfd_links = 0;  // To the processor, and to each other node of its XGMI hive.
   uint32_t compute_units = 0;
   uint64_t vram_bytes = 0;
   uint64_t usable_bytes = 0;  // Of an AMD APU: what programs can fill, which is seldom what is set aside.
@@ -44,12 +46,14 @@ struct Gpu {
   GPUREADY_FIELDS(id, index, pci, partition, vendor, vendor_id, device_id, name, target, uuid, driver, sysfs,
                   render_node, card_node, vendor_node, integrated, asleep, kfd_node, kfd_firmware, kfd_memory, hive_id,
                   compute_units, vram_bytes, drm_version, drm_answer, numa_node, local_cpus, usable_bytes, local_memory,
-                  socket_cores)
+                  socket_cores, card_uuid, kfd_links)
 
   // To a driver that serves the host: not to none, nor to one that holds it for a virtual machine.
   [[nodiscard]] bool bound() const;
   // What its partitions share: the PCI address, or else the id.
   [[nodiscard]] const std::string& card() const { return pci.empty() ? id : pci; }
+  // What its card is known by in any slot. Empty if the card has no UUID, or does not tell it now.
+  [[nodiscard]] const std::string& identity() const { return card_uuid.text.empty() ? uuid.text : card_uuid.text; }
   // The node that is this GPU's alone, and that computing needs.
   [[nodiscard]] const std::string& own_node() const { return vendor_node.empty() ? render_node : vendor_node; }
 };

@@ -49,7 +49,8 @@ struct LogLine {
   uint64_t sequence = 0;
   uint64_t microseconds = 0;  // Since boot.
   int count = 1;
-  GPUREADY_FIELDS(kind, card, vendor, detail, xid, text, sequence, microseconds, count)
+  std::optional<uint64_t> first_microseconds;  // Of a line that was repeated.
+  GPUREADY_FIELDS(kind, card, vendor, detail, xid, text, sequence, microseconds, count, first_microseconds)
 };
 
 struct KernelLog {
@@ -94,6 +95,21 @@ struct MemoryUse {
   GPUREADY_FIELDS(used, total, holders)
 };
 
+// What NVIDIA's driver says that a GPU needs, in the order of nvmlDeviceGpuRecoveryAction_t.
+enum class RecoveryAction : uint8_t { None, Reset, Reboot, DrainPeers, DrainAndReset, RecoverDomain };
+GPUREADY_ENUM_NAMES(RecoveryAction, "none", "reset", "reboot", "drain-p2p", "drain-and-reset", "recover-imex-domain")
+
+// The keys of CardHealth::settings.
+namespace card_setting {
+inline constexpr const char* kBoard = "board";  // The PCI subsystem's vendor and device.
+inline constexpr const char* kVbios = "vbios";
+inline constexpr const char* kFirmware = "firmware_";  // Followed by the part: "smc", "gsp".
+inline constexpr const char* kPerformanceLevel = "performance_level";
+inline constexpr const char* kClock = "clock_mhz";  // The fastest that the card is set to run.
+inline constexpr const char* kComputePartition = "compute_partition";
+inline constexpr const char* kMemoryPartition = "memory_partition";
+}  // namespace card_setting
+
 // One card's sensors, which its partitions share. What it does not offer is unset; asleep, that is everything.
 struct CardHealth {
   std::string card;
@@ -118,10 +134,14 @@ struct CardHealth {
   std::optional<int> mig_instances;  // Set while MIG is on.
   std::string unreachable;           // How it is known that the card no longer answers.
   std::optional<MemoryUse> memory_use;
+  StringMap settings;               // Versions and modes, which twins are expected to share.
+  std::optional<int> fabric_links;  // The XGMI links or NVLinks that are up, if the card has any.
+  std::optional<RecoveryAction> recovery_action;
+  std::vector<Private> jobs;  // "Slurm job 7", "pod ml/train-0", "python (pid 41)". Only a monitor reads them.
   GPUREADY_FIELDS(card, temperatures, busy_percent, memory_used, memory_total, power_watts, power_limit_watts,
                   ecc_correctable, ecc_uncorrectable, ecc_deferred, ecc_sources, repair_failed, repair_pending, link,
                   pcie_replays, processes, thermal_slowdown, power_brake, compute_prohibited, mig_instances,
-                  unreachable, memory_use)
+                  unreachable, memory_use, settings, fabric_links, recovery_action, jobs)
 };
 
 // Each field comes from a probe section of its own. An unset field is not sent, so neither erases the other's.

@@ -45,6 +45,23 @@ Json public_gpus(const Snapshot& snapshot) {
   return rows;
 }
 
+Json public_cards(const Snapshot& snapshot) {
+  Json rows = Json::array();
+  Strings done;
+  for (const Gpu& gpu : snapshot.gpus) {
+    const CardHealth* card = snapshot.health.card(gpu.card());
+    if (card == nullptr || has(done, card->card)) continue;
+    done.push_back(card->card);
+    Json row = {{"card", card->card}};
+    row.update(encode(card->settings));
+    if (card->power_limit_watts) row["power_limit_watts"] = *card->power_limit_watts;
+    if (card->link) row["pcie_lanes"] = card->link->width;
+    if (card->fabric_links) row["fabric_links"] = *card->fabric_links;
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
 Json public_nodes(const Snapshot& snapshot) {
   Json rows = Json::array();
   for (const Node& node : snapshot.nodes) {
@@ -141,6 +158,7 @@ std::string report_to_json(const Report& report, const StringMap& extra) {
   json["findings"] = encode(report.findings);
   json["system"] = public_system(snapshot);
   json["gpus"] = public_gpus(snapshot);
+  json["cards"] = public_cards(snapshot);
   json["nodes"] = public_nodes(snapshot);
   json["runtimes"] = encode(snapshot.runtimes);
   json["icds"] = encode(snapshot.icds);

@@ -21,6 +21,7 @@ struct ProbeRequest {
   std::string rocm_path;
   StringMap settings;          // For single sections, such as the folder of the service's state.
   bool find_programs = false;  // Look for GPU programs, and read the facts of each.
+  bool find_jobs = false;      // Name the jobs and pods that hold each card.
   // With either of these, the probe only says which programs are meant, and how each is started.
   std::string thing;
   std::optional<int> pid;
@@ -28,7 +29,7 @@ struct ProbeRequest {
   std::optional<Subject> subject;      // In place of the caller.
   std::string root;                    // A container's, which the static probe takes for its own.
   GPUREADY_FIELDS(quick, all_health, timeout_ms, sections, open_nodes, follow_sudo, for_user, for_service, rocm_path,
-                  settings, find_programs, thing, pid, programs, subject, root)
+                  settings, find_programs, find_jobs, thing, pid, programs, subject, root)
 
   [[nodiscard]] std::chrono::milliseconds timeout() const { return std::chrono::milliseconds(timeout_ms); }
 };

@@ -9,7 +9,8 @@ namespace gpuready {
 struct Policy {
   std::optional<int> expect_gpus;
   std::vector<Api> require_runtimes;
-  Strings ignore;  // "ID" or "ID:SEL".
+  Strings ignore;   // "ID" or "ID:SEL".
+  Strings fail_on;  // Likewise.
 };
 
 enum class Verdict : uint8_t { Ready, NotReady, Unverified };

@@ -45,6 +45,16 @@ Strings ids_of(const std::vector<const Gpu*>& gpus) {
   return ids;
 }
 
+Strings by_card(const Snapshot& machine, const Strings& gpus) {
+  Strings names;
+  for (const std::string& id : gpus) {
+    const Gpu* own = machine.gpu(id);
+    const auto is_left_out = [&](const Gpu& other) { return other.card() == own->card() && !has(gpus, other.id); };
+    add_once(names, own == nullptr || std::ranges::any_of(machine.gpus, is_left_out) ? id : own->card());
+  }
+  return names;
+}
+
 size_t count_cards(const std::vector<const Gpu*>& gpus) {
   Strings cards;
   for (const Gpu* gpu : gpus) add_once(cards, gpu->card());

@@ -97,6 +97,8 @@ struct Snapshot {
 };
 
 Strings ids_of(const std::vector<const Gpu*>& gpus);
+// These GPUs, with a card's address in place of its partitions where all of them are there.
+Strings by_card(const Snapshot& machine, const Strings& gpus);
 // Partitions of one card count once.
 size_t count_cards(const std::vector<const Gpu*>& gpus);
 

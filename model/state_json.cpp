@@ -5,13 +5,20 @@
 
 namespace gpuready {
 
+Lasts RememberedFault::lasting() const {
+  if (lasts && *lasts != kUnknownValue<Lasts>) return *lasts;
+  const std::string id = name_of(finding.id);
+  if (id == "smoke-wrong-result") return Lasts::UntilCleared;
+  return id == "gpu-hang" || id.starts_with("smoke-") ? Lasts::UntilKernelPasses : Lasts::UntilReboot;
+}
+
 std::string state_to_json(const HealthState& state, const std::string& boot_id) {
   Json json = {{"state_format", kStateFormat}, {"boot_id", boot_id}};
   json.update(encode(state));
   return dump_json(json, 2) + '\n';
 }
 
-Result<HealthState> state_from_json(std::string_view text, const std::string& boot_id) {
+Result<StoredState> state_from_json(std::string_view text) {
   const auto json = parse_json(text);
   // The parser's message quotes the text, and the service's account could have linked this file to one of root's.
   if (!json) return Error{"not valid JSON", EBADMSG};
@@ -23,13 +30,14 @@ Result<HealthState> state_from_json(std::string_view text, const std::string& bo
                  ENOTSUP};
   }
   HealthState state;
-  if (json->value("boot_id", Json()) != Json(boot_id)) return state;
+  std::string boot_id;
+  if (!decode(json->value("boot_id", Json("")), boot_id)) return Error{"its boot_id is not text", EBADMSG};
   if (const Status read = decode(*json, state); !read) return Error{read.error().message, EBADMSG};
   // Root must not apply what that account has written.
   for (RememberedFault& fault : state.faults) {
     for (Fix& fix : fault.finding.fix) fix.repair.reset();
   }
-  return state;
+  return StoredState{boot_id, std::move(state)};
 }
 
 }  // namespace gpuready

@@ -3,7 +3,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/trust.hpp"
-#include "model/state_json.hpp"
+#include "queries/state_carry.hpp"
 
 namespace gpuready {
 
@@ -19,13 +19,13 @@ std::string user_state_folder() {
 
 std::string state_path(const std::string& folder) { return folder + "/state.json"; }
 
-Result<HealthState> load_state(const std::string& folder, const std::string& boot_id) {
+Result<HealthState> load_state(const std::string& folder, const Snapshot& machine) {
   const std::string path = state_path(folder);
   const auto text = read_regular_file(path);
   if (!text) return text.error().absent() ? Result<HealthState>(HealthState{}) : text.error();
-  auto state = state_from_json(*text, boot_id);
-  if (!state) return Error{path + ": " + state.error().message, state.error().code};
-  return state;
+  auto stored = state_from_json(*text);
+  if (!stored) return Error{path + ": " + stored.error().message, stored.error().code};
+  return state_for(machine, std::move(*stored));
 }
 
 }  // namespace gpuready

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/result.hpp"
-#include "model/state.hpp"
+#include "model/snapshot.hpp"
 
 namespace gpuready {
 
@@ -12,7 +12,7 @@ inline constexpr const char* kSystemStateFolder = "/var/lib/gpuready";
 // Where those who cannot write the system's folder keep theirs. Empty for an account with no home.
 std::string user_state_folder();
 std::string state_path(const std::string& folder);
-// Where there is no file, the state is empty.
-Result<HealthState> load_state(const std::string& folder, const std::string& boot_id);
+// As it bears on this boot and these cards. Where there is no file, the state is empty.
+Result<HealthState> load_state(const std::string& folder, const Snapshot& machine);
 
 }  // namespace gpuready

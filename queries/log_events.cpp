@@ -15,7 +15,7 @@ LogEvents log_events(const KernelLog& log, const std::optional<std::string>& car
     if (card && !line.card.empty() && line.card != card) continue;
     if (auto meaning = meaning_of(line)) {
       events.push_back({std::move(*meaning), line.card, line.vendor, line.text, line.sequence, line.microseconds,
-                        line.count, position});
+                        line.count, line.first_microseconds.value_or(line.microseconds), position});
     }
   }
   return events;

@@ -13,6 +13,7 @@ struct LogEvent : LogMeaning {
   uint64_t sequence = 0;
   uint64_t microseconds = 0;
   int count = 1;
+  uint64_t first_microseconds = 0;
   size_t position = 0;  // In KernelLog::events. The journal's lines have no sequence numbers.
 };
 

@@ -9,20 +9,35 @@ void merge_card(const CardMemory& more, CardMemory& card) {
   card.has_passed = card.has_passed || more.has_passed;
   for (const auto& [id, moment] : more.ended_at) card.ended_at[id] = std::max(card.ended_at[id], moment);
   if (card.name.empty()) card.name = more.name;
+  if (card.uuid.text.empty()) card.uuid = more.uuid;
   if (more.cleared_at > card.cleared_at) {
     card.cleared_at = more.cleared_at;
     card.seen = more.seen;
     card.counters = more.counters;
+    card.record = more.record;
+    card.was_faulty = more.was_faulty;
+    card.faults_at_reboot = more.faults_at_reboot;
   } else if (more.cleared_at == card.cleared_at) {
     card.seen = card.seen || more.seen;
     // Between two clears, counters are only ever dropped.
     std::erase_if(card.counters, [&](const auto& counter) { return !more.counters.contains(counter.first); });
+    if (more.record.revision > card.record.revision) card.record = more.record;
+    card.was_faulty = card.was_faulty || more.was_faulty;
+    for (const FindingId& id : more.faults_at_reboot) add_once(card.faults_at_reboot, id);
+  }
+}
+
+void merge_terms(const std::map<std::string, Term>& more, std::map<std::string, Term>& terms) {
+  for (const auto& [key, term] : more) {
+    if (term.revision > terms[key].revision) terms[key] = term;
   }
 }
 
 bool is_over(const RememberedFault& fault, const CardMemory& card) {
   const auto ended = card.ended_at.find(name_of(fault.finding.id));
-  return fault.noticed_at < card.cleared_at || (ended != card.ended_at.end() && fault.noticed_at < ended->second);
+  const bool has_ended =
+      fault.lasting() == Lasts::UntilKernelPasses && ended != card.ended_at.end() && fault.noticed_at < ended->second;
+  return has_ended || fault.noticed_at < card.cleared_at;
 }
 
 }  // namespace
@@ -37,12 +52,16 @@ void merge_state(const HealthState& more, HealthState& state) {
   std::ranges::stable_sort(faults, {}, order);
   for (RememberedFault& fault : faults) {
     const auto card = state.cards.find(fault.card());
-    const bool cleared = card != state.cards.end() && is_over(fault, card->second);
-    const bool known = std::ranges::any_of(state.faults, [&](const RememberedFault& older) {
-      return older.finding.id == fault.finding.id && older.card() == fault.card();
+    if (card != state.cards.end() && is_over(fault, card->second)) continue;
+    const auto older = std::ranges::find_if(state.faults, [&](const RememberedFault& kept) {
+      return kept.finding.id == fault.finding.id && kept.card() == fault.card();
     });
-    if (!cleared && !known) state.faults.push_back(std::move(fault));
+    if (older != state.faults.end() && older->lasting() >= fault.lasting()) continue;
+    if (older != state.faults.end()) state.faults.erase(older);
+    state.faults.push_back(std::move(fault));
   }
+  merge_terms(more.silences, state.silences);
+  merge_terms(more.held_back, state.held_back);
 }
 
 }  // namespace gpuready

@@ -1,123 +1,121 @@
 #include "report/difference.hpp"
 
-#include <set>
-
 #include "base/format.hpp"
-#include "model/json.hpp"
-#include "model/json_codec.hpp"
 
 namespace gpuready {
 namespace {
 
-bool is_volatile(const std::string& field) {
-  static const Strings kFields = words(
-      "time boot_id host_name asleep method measured output sequence last_sequence microseconds count celsius "
-      "busy_percent memory_used power_watts speed processes pcie_replays ecc_correctable thermal_slowdown state "
-      "process SLURM_JOB_ID changes memory_use host_memory");
-  return has(kFields, field);
+bool is_finding(const std::string& fact) { return fact.starts_with("findings["); }
+
+bool is_each_machines_own(const std::string& fact) {
+  return fact.ends_with("uuid") || fact.ends_with(".hive_id") || fact.starts_with("kernel_log.events") ||
+         fact.ends_with(".ecc_sources") || fact.ends_with(".pid");
 }
 
-// A row is known by these fields, not by its place, so that one more GPU does not shift all the others.
-std::string row_name(const Json& row) {
-  static const std::vector<Strings> kIdentities = {{"runtime", "test", "platform", "gpu"},
-                                                   {"id"},
-                                                   {"card", "kind", "detail"},
-                                                   {"card"},
-                                                   {"file", "text"},
-                                                   {"file"},
-                                                   {"manifest"},
-                                                   {"path"},
-                                                   {"name"},
-                                                   {"what"},
-                                                   {"sensor"},
-                                                   {"root"},
-                                                   {"kind"}};
-  for (const Strings& identity : kIdentities) {
-    Strings values;
-    for (const std::string& field : identity) {
-      if (row.contains(field) && row[field].is_string()) values.push_back(row[field].get<std::string>());
-    }
-    if (values.size() == identity.size()) return trim(join(values, " "));
+// The innermost row that holds the fact, or "". A row's name may have any signs.
+std::string row_around(const std::string& fact, const std::set<std::string>& rows) {
+  for (size_t end = fact.rfind("]."); end != std::string::npos && end > 0; end = fact.rfind("].", end - 1)) {
+    if (std::string row = fact.substr(0, end + 1); rows.contains(row)) return row;
   }
   return "";
 }
 
-class FactTable {
- public:
-  explicit FactTable(const Report& report) {
-    for (const Finding& finding : report.findings) {
-      facts_[format("findings[{}]", name_of(finding.id))] =
-          format("{}: {}", name_of(finding.severity), finding.summary);
-    }
-    add_members("", parse_json(snapshot_to_json(report.snapshot)).value_or(Json::object()));
+Difference poll(const std::string& fact, const std::string& row, const std::vector<FactTable>& machines) {
+  // A summary may quote a temperature or a count, so only a finding's severity is compared.
+  const auto compared = [&](const std::optional<std::string>& value) {
+    return value && is_finding(fact) ? value->substr(0, 1) : value;
+  };
+  Difference difference{fact};
+  for (size_t index = 0; index < machines.size(); ++index) {
+    const FactTable& machine = machines[index];
+    if (!row.empty() && !machine.rows.contains(row)) continue;
+    std::optional<std::string> value;
+    if (machine.rows.contains(fact)) value = "present";
+    if (const auto found = machine.facts.find(fact); found != machine.facts.end()) value = found->second;
+    auto camp = std::ranges::find_if(
+        difference.camps, [&](const Difference::Camp& one) { return compared(one.value) == compared(value); });
+    if (camp == difference.camps.end()) camp = difference.camps.insert(camp, {value});
+    camp->machines.push_back(index);
   }
+  std::ranges::stable_sort(difference.camps, std::greater{}, [](const auto& camp) { return camp.machines.size(); });
+  return difference;
+}
 
-  // A row that the other table lacks is one difference, not one for each of its fields.
-  [[nodiscard]] StringMap facts_against(const FactTable& other) const {
-    StringMap facts = facts_;
-    for (const std::string& row : rows_) {
-      if (other.rows_.contains(row)) continue;
-      const auto fields = facts.lower_bound(row + '.');
-      const auto end = facts.lower_bound(row + '/');
-      if (fields == end) continue;
-      facts.erase(fields, end);
-      facts[row] = "present";
-    }
-    return facts;
-  }
-
- private:
-  void add_members(const std::string& prefix, const Json& object) {
-    for (auto member = object.begin(); member != object.end(); ++member) {
-      if (!is_volatile(member.key())) add(prefix + member.key(), *member);
-    }
-  }
-
-  void add(const std::string& fact, const Json& value) {
-    if (value.is_object()) {
-      add_members(fact + '.', value);
-    } else if (value.is_array() && !value.empty() && value.front().is_object()) {
-      add_rows(fact, value);
-    } else if (fact.ends_with("].mode") && value.is_number()) {
-      facts_[fact] = format("{:04o}", value.get<uint32_t>());
-    } else if (!value.empty()) {
-      facts_[fact] = dump_json(value);
+std::string render_pair(const std::vector<Difference>& found, const Strings& names) {
+  std::string text = format("- {}\n+ {}\n\n", printable(names[0]), printable(names[1]));
+  for (const Difference& difference : found) {
+    text += printable(difference.fact) + '\n';
+    for (const Difference::Camp& camp : difference.camps) {
+      if (camp.value) text += format("  {} {}\n", camp.machines.front() == 0 ? '-' : '+', printable(*camp.value));
     }
   }
+  return text;
+}
 
-  void add_rows(const std::string& list, const Json& rows) {
-    std::map<std::string, int> namesakes;
-    for (const Json& row : rows) {
-      const std::string name = row_name(row);
-      const int number = ++namesakes[name];
-      const std::string fact = number == 1 ? format("{}[{}]", list, name) : format("{}[{} #{}]", list, name, number);
-      rows_.insert(fact);
-      add(fact, row);
+std::string names_of(const std::vector<size_t>& machines, const Strings& names, size_t most) {
+  Strings chosen;
+  for (const size_t machine : machines) chosen.push_back(names[machine]);
+  return printable(listed(chosen, most));
+}
+
+std::string shown_value(const Difference::Camp& camp) { return printable(camp.value.value_or("none")); }
+
+bool has_majority(const Difference& difference) {
+  size_t voters = 0;
+  for (const Difference::Camp& camp : difference.camps) voters += camp.machines.size();
+  return difference.camps.front().machines.size() * 2 > voters;
+}
+
+std::string render_fleet(const std::vector<Difference>& found, const Strings& names) {
+  std::map<std::vector<size_t>, std::string> by_machines;
+  std::set<size_t> odd;
+  std::string undecided;
+  for (const Difference& difference : found) {
+    if (!has_majority(difference)) {
+      undecided += format("  {}\n", printable(difference.fact));
+      for (const Difference::Camp& camp : difference.camps) {
+        undecided += format("    {}  on {}\n", shown_value(camp), names_of(camp.machines, names, 4));
+      }
+      continue;
+    }
+    const Difference::Camp& most = difference.camps.front();
+    for (auto camp = difference.camps.begin() + 1; camp != difference.camps.end(); ++camp) {
+      odd.insert(camp->machines.begin(), camp->machines.end());
+      by_machines[camp->machines] += format("  {}\n    here: {}\n    most: {}\n", printable(difference.fact),
+                                            shown_value(*camp), shown_value(most));
     }
   }
-
-  StringMap facts_;
-  std::set<std::string> rows_;
-};
+  std::string text = odd.empty() ? format("The {} machines differ, with no majority.\n", names.size())
+                                 : format("{} of {} machines {} from most.\n", odd.size(), names.size(),
+                                          odd.size() == 1 ? "differs" : "differ");
+  for (const auto& [machines, facts] : by_machines) {
+    text += format("\n{}\n{}", names_of(machines, names, names.size()), facts);
+  }
+  return undecided.empty() ? text : format("{}\nNo value has a majority\n{}", text, undecided);
+}
 
 }  // namespace
 
-std::vector<Difference> differences(const Report& first, const Report& second) {
-  const FactTable first_table(first);
-  const FactTable second_table(second);
-  std::map<std::string, Difference> merged;
-  for (const auto& [fact, value] : first_table.facts_against(second_table)) merged[fact].first = value;
-  for (const auto& [fact, value] : second_table.facts_against(first_table)) merged[fact].second = value;
-  std::vector<Difference> found;
-  for (auto& [fact, values] : merged) {
-    // A summary may quote a temperature or a count.
-    const auto severity = [](const auto& text) { return text.value_or("").substr(0, 1); };
-    const bool same = fact.starts_with("findings[") ? severity(values.first) == severity(values.second)
-                                                    : values.first == values.second;
-    if (!same) found.push_back({fact, std::move(values.first), std::move(values.second)});
+std::vector<Difference> differences(const std::vector<FactTable>& machines) {
+  std::set<std::string> rows;
+  std::set<std::string> facts;
+  for (const FactTable& machine : machines) {
+    rows.insert(machine.rows.begin(), machine.rows.end());
+    for (const auto& fact : machine.facts) facts.insert(fact.first);
   }
-  std::ranges::stable_partition(found, [](const Difference& one) { return one.fact.starts_with("findings["); });
+  facts.insert(rows.begin(), rows.end());
+  std::vector<Difference> found;
+  for (const std::string& fact : facts) {
+    if (machines.size() > 2 && is_each_machines_own(fact)) continue;
+    Difference difference = poll(fact, row_around(fact, rows), machines);
+    if (difference.camps.size() > 1) found.push_back(std::move(difference));
+  }
+  std::ranges::stable_partition(found, is_finding, &Difference::fact);
   return found;
+}
+
+std::string render_differences(const std::vector<Difference>& found, const Strings& names) {
+  return names.size() == 2 ? render_pair(found, names) : render_fleet(found, names);
 }
 
 }  // namespace gpuready

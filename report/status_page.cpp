@@ -38,8 +38,22 @@ std::string page_time(const std::string& timestamp) {
   return replace_all(replace_all(timestamp, "T", " "), "Z", " UTC");
 }
 
+std::string headline(const ServiceStatus& status) {
+  Strings faulty;
+  for (const GpuStatus& row : status.cards) {
+    if (std::ranges::find_first_of(row.ids, status.health.gpus) != row.ids.end()) faulty.push_back(row.gpu.card());
+  }
+  const std::string word = capitalised(name_of(status.health.status));
+  return faulty.empty() ? word : html(format("{}: {}", word, listed(faulty, 3)));
+}
+
 std::string page_lead(const ServiceStatus& status) {
+  if (!status.health.healthy && !status.held_back.empty()) {
+    return format("{} The brake keeps this node in service, since {} has struck many at once.", status.health.summary,
+                  status.held_back);
+  }
   if (!status.health.healthy) return status.health.summary;
+  if (!status.health.silenced.empty()) return format("Silenced for now: {}.", listed(status.health.silenced));
   if (status.gpus.empty()) return "This machine has no GPU.";
   if (status.health.verified) return "No fault stops a GPU, and a kernel has passed on each usable one.";
   if (std::ranges::any_of(status.gpus, &GpuStatus::kernel_deferred))
@@ -55,10 +69,11 @@ std::string page_header(const ServiceStatus& status) {
                    html(system.kernel), status.health.age_seconds);
   }
   return format(R"(<header class="{}"><h1>{}</h1><p>{}</p><p class="faint">{}</p></header>)", tone_of(status.health),
-                capitalised(name_of(status.health.status)), html(page_lead(status)), facts);
+                headline(status), html(page_lead(status)), facts);
 }
 
-std::string finding_article(const Finding& finding) {
+std::string finding_article(const Finding& finding, const Snapshot& machine) {
+  const Strings cards = by_card(machine, finding.gpus);
   std::string body;
   for (const std::string& line : finding.evidence) body += format("<li>{}</li>", html(line));
   if (!body.empty()) body = format(R"(<ul class="faint">{}</ul>)", body);
@@ -69,12 +84,12 @@ std::string finding_article(const Finding& finding) {
   return format(R"(<article class="finding {}"><h3>{}</h3><p class="faint"><span class="tag">{}</span> · )"
                 "<code>{}</code> · {}</p>{}</article>",
                 tone_of(finding.severity), html(finding.summary), name_of(finding.severity), html(name_of(finding.id)),
-                finding.gpus.empty() ? "whole machine" : html(listed(finding.gpus, 8)), body);
+                cards.empty() ? "whole machine" : html(listed(cards, 8)), body);
 }
 
 std::string kernel_state(const GpuStatus& row, const Snapshot& machine) {
   for (const SmokeResult& result : machine.smoke) {
-    if (result.gpu != row.gpu.id || !result.went_wrong()) continue;
+    if (!has(row.ids, result.gpu) || !result.went_wrong()) continue;
     return format("{} {} at {}", name_of(result.runtime), name_of(result.status), name_of(result.stage));
   }
   Strings parts;
@@ -100,6 +115,9 @@ std::string sensor_terms(const CardHealth& card) {
   }
   if (card.power_watts) terms += term("Power", format("{:.0f} W", *card.power_watts));
   if (card.link) terms += term("PCIe", format("x{} at {} GT/s", card.link->width, card.link->speed));
+  if (card.fabric_links) terms += term("Links", format("{} up", *card.fabric_links));
+  terms += term("VBIOS", lookup(card.settings, card_setting::kVbios));
+  for (const Private& job : card.jobs) terms += term("Held by", job.text);
   if (card.ecc_uncorrectable) {
     terms += term("ECC",
                   format("{} uncorrectable, {} corrected", *card.ecc_uncorrectable, card.ecc_correctable.value_or(0)));
@@ -107,14 +125,16 @@ std::string sensor_terms(const CardHealth& card) {
   return terms;
 }
 
-std::string gpu_article(const GpuStatus& row, const Snapshot& machine) {
+std::string card_article(const GpuStatus& row, const Snapshot& machine) {
   const Gpu& gpu = row.gpu;
   const bool withheld = machine.withheld(gpu);
   std::string terms = term("Faults", join(row.health.ids, ", ")) + term("Notes", join(row.health.warnings, ", "));
+  terms += term("Silenced", join(row.health.silenced, ", "));
   if (!row.lost && !withheld) terms += term("Kernel", kernel_state(row, machine));
   if (gpu.asleep) terms += term("Sensors", "not read while it sleeps");
   if (const CardHealth* card = machine.health.card(gpu.card())) terms += sensor_terms(*card);
-  Strings identity = {row.lost ? "" : format("GPU {}", gpu.index), gpu.id, gpu.target};
+  const std::string numbers = row.ids.size() > 1 ? counted(row.ids.size(), "partition") : format("GPU {}", gpu.index);
+  Strings identity = {gpu.card(), row.lost ? "" : numbers, gpu.target};
   std::erase(identity, "");
   return format(R"(<article class="gpu {}"><div><h3>{}</h3><span class="tag">{}</span></div>)"
                 R"(<p class="faint">{}</p><dl>{}</dl></article>)",
@@ -125,11 +145,13 @@ std::string gpu_article(const GpuStatus& row, const Snapshot& machine) {
 std::string event_row(const ServiceEvent& event) {
   const bool good =
       event.kind == ServiceEventKind::Resolved || event.kind == ServiceEventKind::KernelRun || event.id == "healthy";
+  Strings about = {listed(event.gpus), listed(event.jobs)};
+  std::erase(about, "");
   const bool of_finding = event.kind == ServiceEventKind::Raised || event.kind == ServiceEventKind::Resolved;
   return format(
       R"(<div class="{}"><time>{}</time><span class="tag">{}</span><span>{}{} <span class="faint">{}</span></span></div>)",
       good ? "good" : tone_of(event.severity), html(page_time(event.time)), name_of(event.kind),
-      of_finding ? format("<code>{}</code>: ", html(event.id)) : "", html(event.text), html(listed(event.gpus)));
+      of_finding ? format("<code>{}</code>: ", html(event.id)) : "", html(event.text), html(join(about, " · ")));
 }
 
 std::string page_section(std::string_view title, std::string_view kind, const std::string& content) {
@@ -143,8 +165,12 @@ std::string page_sections(const ServiceStatus& status, const Report& report) {
   std::string history;
   std::string unchecked;
   for (const Finding& finding : report.findings)
-    (finding.severity == Severity::Info ? remarks : faults) += finding_article(finding);
-  for (const GpuStatus& row : status.gpus) gpus += gpu_article(row, report.snapshot);
+    (finding.severity == Severity::Info ? remarks : faults) += finding_article(finding, report.snapshot);
+  std::vector<GpuStatus> cards = status.cards;
+  std::ranges::stable_sort(cards, {}, [](const GpuStatus& row) {
+    return std::tuple(row.health.healthy, row.health.silenced.empty(), row.health.warnings.empty());
+  });
+  for (const GpuStatus& row : cards) gpus += card_article(row, report.snapshot);
   for (size_t age = 0; age < std::min(kEventsOnPage, status.events.size()); ++age) {
     history += event_row(status.events[status.events.size() - 1 - age]);
   }
@@ -164,7 +190,7 @@ std::string render_status_page(const ServiceStatus& status) {
                 "<title>{} · gpuready</title><style>{}</style></head><body>{}<main>{}</main>"
                 R"(<footer>gpuready {} · <a href="healthz">health</a> · <a href="v1/report">report</a> · )"
                 R"(<a href="v1/events">events</a> · <a href="metrics">metrics</a></footer></body></html>)",
-                capitalised(name_of(status.health.status)), kStatusPageStyle, page_header(status),
+                headline(status), kStatusPageStyle, page_header(status),
                 status.report == nullptr ? "" : page_sections(status, *status.report), product_version());
 }
 

@@ -36,6 +36,7 @@ bool ranks_before(const Finding& one, const Finding& other) {
 
 bool stops_compute(const Finding& finding, const Policy& policy) {
   if (finding.severity != Severity::Error) return false;
+  if (finding.demanded) return true;
   if (std::ranges::any_of(finding.runtimes, [&](Api api) { return has(policy.require_runtimes, api); })) return true;
   const FindingTraits& traits = traits_of(finding.id);
   if (!traits.stops_compute) return false;

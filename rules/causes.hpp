@@ -21,9 +21,6 @@ GPUREADY_ENUM_NAMES(Area, "driver", "health", "access", "container", "environmen
 // Who else meets the fault. A node is drained only for one that its jobs would meet.
 enum class Hinders : uint8_t { Everyone, Account, Process };
 
-// How long the service remembers an error once its evidence is gone. A reboot ends each.
-enum class Lasts : uint8_t { WhileSeen, UntilKernelPasses, UntilCleared };
-
 // Ids, written as ids and as other lists.
 struct CauseList {
   CauseList() = default;
@@ -42,6 +39,8 @@ struct FindingTraits {
   bool of_one_driver = false;
   Hinders hinders = Hinders::Everyone;
   Lasts lasts = Lasts::WhileSeen;
+  // The card itself is to blame, or its results cannot be trusted. No brake keeps it in service.
+  bool hard = false;
   // The finding is folded under any of these that is an error on the same GPUs and runtimes, and under no other.
   CauseList causes;
 };
@@ -51,6 +50,8 @@ const std::vector<FindingTraits>& all_traits();
 // An id that this release lacks ranks last, stops no GPU, and has no causes.
 const FindingTraits& traits_of(const FindingId& id);
 size_t rank_of(const FindingId& id);
+
+inline Lasts lasts_of(const Finding& finding) { return finding.lasts.value_or(traits_of(finding.id).lasts); }
 
 // Whatever their severity: what was observed comes before a guess from a version, and then the deeper cause first.
 bool ranks_before(const Finding& one, const Finding& other);

@@ -5,10 +5,10 @@
 //   CAUSES(name, ids and earlier names...)   a list that several rows share
 
 // Hardware that has failed. Whatever else goes wrong on that GPU follows from this.
-FINDING(kGpuLost, "gpu-lost", Health, .lasts = Lasts::UntilCleared)
-FINDING(kEccUncorrectable, "ecc-uncorrectable", Health, .lasts = Lasts::UntilCleared)
-FINDING(kGpuResetFailed, "gpu-reset-failed", Health, .lasts = Lasts::UntilCleared, .causes = {kGpuLost,
-        kEccUncorrectable})
+FINDING(kGpuLost, "gpu-lost", Health, .lasts = Lasts::UntilReboot, .hard = true)
+FINDING(kEccUncorrectable, "ecc-uncorrectable", Health, .lasts = Lasts::UntilReboot, .hard = true)
+FINDING(kGpuResetFailed, "gpu-reset-failed", Health, .lasts = Lasts::UntilReboot, .hard = true,
+        .causes = {kGpuLost, kEccUncorrectable})
 FINDING(kGpuUnderpowered, "gpu-underpowered", Health)
 FINDING(kGpuOverheating, "gpu-overheating", Health, .causes = {kGpuLost})
 FINDING(kGpuNotFound, "gpu-not-found", Driver, .causes = {kGpuLost})
@@ -33,6 +33,7 @@ FINDING(kRocmDriverSkew, "rocm-driver-skew", Install)
 FINDING(kGpuHang, "gpu-hang", Health, .lasts = Lasts::UntilKernelPasses, .causes = {kGpuLost, kGpuResetFailed,
         kEccUncorrectable, kGpuOverheating, kFirmwareMissing, kBarUnassigned, kKernelTooOld, kIntelGucOff,
         kFirmwareKnownBad, kKernelKnownBad})
+FINDING(kGpuHangsRepeatedly, "gpu-hangs-repeatedly", Health, .lasts = Lasts::UntilCleared)
 FINDING(kDriverStartFailed, "driver-start-failed", Driver, .causes = {kGpuLost, kGpuHang, kEccUncorrectable,
         kGpuUnderpowered})
 FINDING(kDriverNotBound, "driver-not-bound", Driver, .causes = {kGpuLost, kGpuResetFailed, kEccUncorrectable,
@@ -177,12 +178,15 @@ CAUSES(kBadBuild, kBuildWrongVendor, kBuildCpuOnly, kWslBundledRuntime, kGfxOver
 
 // Wear, and faults that are over.
 FINDING(kMemoryRepairPending, "memory-repair-pending", Health, .causes = {kEccUncorrectable})
-FINDING(kInterconnectFault, "interconnect-fault", Health, .causes = {kGpuLost})
+FINDING(kInterconnectFault, "interconnect-fault", Health, .lasts = Lasts::UntilReboot, .hard = true,
+        .causes = {kGpuLost})
+FINDING(kFabricDegraded, "fabric-degraded", Health, .causes = {kGpuLost, kInterconnectFault})
+FINDING(kGpuUnlikeTwins, "gpu-unlike-twins", Health)
 FINDING(kIommuFault, "iommu-fault", Health, .causes = {kGpuLost, kGpuResetFailed, kGpuHang})
 FINDING(kPcieLinkDegraded, "pcie-link-degraded", Health, .causes = {kGpuLost})
 FINDING(kGpuSlow, "gpu-slow", Health, .causes = {kGpuOverheating, kPcieLinkDegraded})
 FINDING(kGpuRecovered, "gpu-recovered", Health, .causes = {kGpuLost, kEccUncorrectable, kGpuResetFailed,
-        kFirmwareKnownBad, kKernelKnownBad})
+        kFirmwareKnownBad, kKernelKnownBad, kGpuHangsRepeatedly})
 FINDING(kApplicationFault, "application-fault", Health, .causes = {kEccUncorrectable, kFirmwareKnownBad,
         kKernelKnownBad, kGfxOverrideWrong})
 FINDING(kStateUnreadable, "state-unreadable", Health)
@@ -195,9 +199,9 @@ FINDING(kRuntimeLoadHangs, "runtime-load-hangs", Smoke, .stops_compute = false, 
 FINDING(kTempFolderUnusable, "temp-folder-unusable", Smoke, .hinders = Hinders::Process, .causes = {kNoKernel})
 FINDING(kAddressSpaceLimited, "address-space-limited", Smoke, .hinders = Hinders::Process, .causes = {kNoKernel})
 FINDING(kProcessLimitReached, "process-limit-reached", Smoke, .hinders = Hinders::Process, .causes = {kNoKernel})
-FINDING(kSmokeWrongResult, "smoke-wrong-result", Smoke, .lasts = Lasts::UntilKernelPasses, .causes = {kGpuLost,
-        kEccUncorrectable, kGpuResetFailed, kGpuOverheating, kFirmwareKnownBad, kKernelKnownBad, kGpuHang,
-        kGfxOverrideWrong, kRocmMixedInstall, kIommuFault})
+FINDING(kSmokeWrongResult, "smoke-wrong-result", Smoke, .lasts = Lasts::UntilCleared, .hard = true,
+        .causes = {kGpuLost, kEccUncorrectable, kGpuResetFailed, kGpuOverheating, kFirmwareKnownBad, kKernelKnownBad,
+        kGpuHang, kGfxOverrideWrong, kRocmMixedInstall, kIommuFault})
 FINDING(kSmokeHang, "smoke-hang", Smoke, .lasts = Lasts::UntilKernelPasses, .causes = {kDeadGpu, kDeviceOpenFailed,
         kGfxOverrideWrong, kRocmMixedInstall, kGpuUnsupported, kIcdHangs, kIcdConflict})
 FINDING(kSmokeCrash, "smoke-crash", Smoke, .lasts = Lasts::UntilKernelPasses, .causes = {kNoKernel})

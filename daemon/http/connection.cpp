@@ -26,7 +26,8 @@ size_t head_length(std::string_view input) {
 
 }  // namespace
 
-Connection::Connection(FileDescriptor socket, TlsSession tls) : socket_(std::move(socket)), tls_(std::move(tls)) {
+Connection::Connection(FileDescriptor socket, TlsSession tls, bool trusted)
+    : socket_(std::move(socket)), tls_(std::move(tls)), trusted_(trusted) {
   allow(kTransferSeconds);
 }
 
@@ -58,7 +59,7 @@ bool Connection::take_request(HttpProtocol& protocol) {
   } else if (length == std::string::npos) {
     return false;
   } else {
-    HttpProtocol::Reply reply = protocol.answer(std::string_view(input_).substr(0, length));
+    HttpProtocol::Reply reply = protocol.answer(std::string_view(input_).substr(0, length), trusted_);
     input_.erase(0, length);
     output_ = std::move(reply.bytes);
     closing_ = reply.close;

@@ -14,7 +14,7 @@ class Connection {
   using Time = std::chrono::steady_clock::time_point;
   enum class Wants : uint8_t { Input, Output, Nothing };
 
-  Connection(FileDescriptor socket, TlsSession tls);
+  Connection(FileDescriptor socket, TlsSession tls, bool trusted);
 
   // Does what can be done now, but answers one request at most, so that no client keeps the others waiting.
   Wants advance(HttpProtocol& protocol);
@@ -34,6 +34,7 @@ class Connection {
 
   FileDescriptor socket_;
   TlsSession tls_;
+  bool trusted_;
   std::string input_;
   std::string output_;
   size_t sent_ = 0;

@@ -10,6 +10,7 @@ struct HttpRequest {
   std::string path;  // Decoded, and without the query.
   std::multimap<std::string, std::string> query;
   bool authorized = true;  // The request carries the token, or none is set.
+  bool trusted = false;    // It is root's or the service's own account's, over the local socket.
 };
 
 struct HttpResponse {

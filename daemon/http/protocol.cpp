@@ -101,7 +101,8 @@ class HttpProtocol::Server : Exposed<httplib::Server> {
     set_post_routing_handler([this](const httplib::Request&, httplib::Response& response) { finish(response); });
   }
 
-  Reply answer(std::string_view head) {
+  Reply answer(std::string_view head, bool trusted) {
+    trusted_ = trusted;
     const std::string request = with_short_headers(head);
     MemoryStream stream(request);
     bool closed = false;
@@ -119,7 +120,7 @@ class HttpProtocol::Server : Exposed<httplib::Server> {
     } else if (announces_body(request)) {
       answer = {413, "text/plain", "No route takes a body.\n"};
     } else {
-      answer = handler_({request.path, request.params, authorized(request)});
+      answer = handler_({request.path, request.params, authorized(request), trusted_});
       const std::string wish = lower(request.get_header_value("Connection"));
       keep_open_ = request.version == "HTTP/1.1" && wish != "close";
     }
@@ -154,6 +155,7 @@ class HttpProtocol::Server : Exposed<httplib::Server> {
   HttpHandler handler_;
   TokenSource token_;
   bool keep_open_ = false;
+  bool trusted_ = false;
 };
 
 HttpProtocol::HttpProtocol(HttpHandler handler, TokenSource token)
@@ -161,6 +163,6 @@ HttpProtocol::HttpProtocol(HttpHandler handler, TokenSource token)
 
 HttpProtocol::~HttpProtocol() = default;
 
-HttpProtocol::Reply HttpProtocol::answer(std::string_view head) { return server_->answer(head); }
+HttpProtocol::Reply HttpProtocol::answer(std::string_view head, bool trusted) { return server_->answer(head, trusted); }
 
 }  // namespace gpuready

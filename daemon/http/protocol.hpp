@@ -20,7 +20,7 @@ class HttpProtocol {
   ~HttpProtocol();
 
   // `head` is the request line and the headers. No route takes a body, so none is ever read.
-  Reply answer(std::string_view head);
+  Reply answer(std::string_view head, bool trusted = false);
 
  private:
   class Server;

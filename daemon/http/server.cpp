@@ -4,12 +4,12 @@
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <span>
 #include <thread>
 
 #include "base/format.hpp"
-#include "base/unix_address.hpp"
 
 namespace gpuready {
 namespace {
@@ -25,6 +25,12 @@ void subscribe(int events, int operation, int socket, uint32_t kind) {
 
 void set_option(int socket, int level, int option, int value) {
   ::setsockopt(socket, level, option, &value, sizeof value);
+}
+
+bool is_root_or_own_account(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == ::geteuid());
 }
 
 }  // namespace
@@ -51,17 +57,6 @@ Result<FileDescriptor> listen_on(const std::string& host, int port) {
   Error error = system_error(format("cannot listen on {} port {}", host, port), cause);
   if (cause == EADDRINUSE) error.message += "; stop what holds it, or choose another with --listen";
   return error;
-}
-
-Result<FileDescriptor> listen_locally(const std::string& name) {
-  const auto address = unix_address(name);
-  if (!address) return address.error();
-  FileDescriptor listener(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (listener && ::bind(listener.get(), address->get(), address->length) == 0 &&
-      ::listen(listener.get(), SOMAXCONN) == 0) {
-    return listener;
-  }
-  return system_error("cannot listen on " + name, errno);
 }
 
 HttpServer::HttpServer(FileDescriptor listener, FileDescriptor local, std::optional<TlsIdentity> tls,
@@ -102,7 +97,8 @@ void HttpServer::accept_client(int listener) {
   TlsSession session = encrypts ? tls_->accept(number) : TlsSession(nullptr, SSL_free);
   if (encrypts && !session) return;
   subscribe(events_.get(), EPOLL_CTL_ADD, number, EPOLLIN);
-  clients_.emplace(number, Client{Connection(std::move(socket), std::move(session))});
+  const bool trusted = listener == local_.get() && is_root_or_own_account(number);
+  clients_.emplace(number, Client{Connection(std::move(socket), std::move(session), trusted)});
 }
 
 void HttpServer::serve_client(int socket) {

@@ -6,8 +6,6 @@ namespace gpuready {
 
 // A port that is in use is an error.
 Result<FileDescriptor> listen_on(const std::string& host, int port);
-// On the abstract Unix socket "@NAME".
-Result<FileDescriptor> listen_locally(const std::string& name);
 
 // All clients on one thread. httplib's own loop gives each connection a thread, so that a few slow clients block
 // everyone; here it sees only requests that have arrived whole.

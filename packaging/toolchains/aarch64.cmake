@@ -3,8 +3,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/fetch.cmake)
 set(GPUREADY_OLDEST_GLIBC 2.36)
 
 gpuready_from_debian(arm64 arm64 libacl1-dev libarchive-dev libboost1.81-dev libbz2-dev libcli11-dev libdrm-dev
-                     libfmt-dev libgmock-dev libgtest-dev libhwloc-dev liblzma-dev libssl-dev libtomlplusplus-dev
-                     libvulkan-dev libyaml-cpp-dev libzstd-dev nettle-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+                     libfmt-dev libgmock-dev libgtest-dev libhwloc-dev liblzma-dev libnghttp2-dev libssl-dev
+                     libtomlplusplus-dev libvulkan-dev libyaml-cpp-dev libzstd-dev nettle-dev nlohmann-json3-dev
+                     opencl-c-headers zlib1g-dev)
 # Debian's cpp-httplib is only a shared library. This one is a header, and so serves any processor.
 gpuready_from_conda(httplib cpp-httplib=0.43)
 file(COPY ${httplib}/include/httplib.h DESTINATION ${arm64}/usr/include)

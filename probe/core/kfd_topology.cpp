@@ -93,6 +93,7 @@ void describe_kfd_node(Gpu& gpu, const KfdNode& node) {
   gpu.kfd_firmware = node["fw_version"];
   gpu.kfd_memory = kfd_memory(node);
   gpu.hive_id = node["hive_id"];
+  gpu.kfd_links = static_cast<uint32_t>(node["io_links_count"]);
   gpu.compute_units = static_cast<uint32_t>(node["simd_count"] / std::max<uint64_t>(node["simd_per_cu"], 1));
   if (node["drm_render_minor"] == 0 || gpu.render_node == node.render_node()) return;
   gpu.render_node = node.render_node();
@@ -111,7 +112,10 @@ void name_partitions(std::vector<Gpu>& rows, const std::vector<KfdNode>& nodes) 
     const KfdNode& first = nodes[members.front()];
     if (members.size() == 1 && (first.partition() == 0 || first.address(first.partition()) == address)) continue;
     int next = 0;
+    const auto serial = parse_unsigned(read_attribute(rows[members.front()].sysfs + "/unique_id").value_or(""), 16);
+    const std::string card_uuid = serial > 0U ? format("GPU-{:016x}", *serial) : rows[members.front()].uuid.text;
     for (const size_t row : members) {
+      rows[row].card_uuid.text = card_uuid;
       next = std::max(next, nodes[row].partition());
       rows[row].partition = next;
       rows[row].id = format("{}/{}", address, next++);

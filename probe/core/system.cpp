@@ -68,7 +68,7 @@ System read_system() {
   system.kernel_options = gpu_kernel_options();
   system.board = read_attribute("/sys/firmware/devicetree/base/model").value_or("");
   system.host_name.text = names.nodename;
-  system.boot_id.text = read_attribute("/proc/sys/kernel/random/boot_id").value_or("");
+  system.boot_id.text = boot_id();
   system.container = find_enclosure();
   if (system.container == ContainerKind::Flatpak) {
     UnitSettings application("[Application]");

@@ -4,6 +4,7 @@
 #include "knowledge/vendors.hpp"
 #include "probe/dynamic/nvml_api.hpp"
 #include "probe/dynamic/open_library.hpp"
+#include "probe/sections/health/jobs.hpp"
 #include "probe/sections/health/memory_holders.hpp"
 #include "probe/sections/health/sensors.hpp"
 
@@ -43,20 +44,34 @@ void read_nvml_load(const nvml::Library& library, nvml::Device device, CardHealt
   }
 }
 
-void read_nvml_holders(const ProbeInput& in, const nvml::Library& library, nvml::Device device, CardHealth& health) {
+// `kind` is "Compute" or "Graphics".
+std::vector<nvml::Process> nvml_processes(const nvml::Library& library, nvml::Device device, const char* kind) {
   constexpr unsigned kMostProcesses = 1024;
+  for (const char* version : {"v3", "v2"}) {
+    std::vector<nvml::Process> processes(kMostProcesses);
+    unsigned count = kMostProcesses;
+    const std::string name = format("nvmlDeviceGet{}RunningProcesses_{}", kind, version);
+    if (library.call(name.c_str(), device, &count, processes.data()) != nvml::kSuccess) continue;
+    processes.resize(std::min(count, kMostProcesses));
+    return processes;
+  }
+  return {};
+}
+
+void read_nvml_jobs(const ProbeInput& in, const nvml::Library& library, nvml::Device device, CardHealth& health) {
+  if (!in.request.find_jobs || health.processes.value_or(0) == 0) return;
+  std::vector<int64_t> pids;
+  for (const nvml::Process& one : nvml_processes(library, device, "Compute")) pids.push_back(one.pid);
+  health.jobs = name_jobs(in, pids);
+}
+
+void read_nvml_holders(const ProbeInput& in, const nvml::Library& library, nvml::Device device, CardHealth& health) {
   MemoryUse use{.used = health.memory_used.value_or(0), .total = health.memory_total.value_or(0)};
   if (!worth_naming_holders(in.request, use.used, use.total)) return;
   MemoryByProcess memory;
   for (const char* kind : {"Compute", "Graphics"}) {
-    for (const char* version : {"v3", "v2"}) {
-      std::vector<nvml::Process> processes(kMostProcesses);
-      unsigned count = kMostProcesses;
-      const std::string name = format("nvmlDeviceGet{}RunningProcesses_{}", kind, version);
-      if (library.call(name.c_str(), device, &count, processes.data()) != nvml::kSuccess) continue;
-      processes.resize(std::min(count, kMostProcesses));
-      for (const nvml::Process& one : processes) memory[one.pid] = one.memory > use.total ? 0 : one.memory;
-      break;
+    for (const nvml::Process& one : nvml_processes(library, device, kind)) {
+      memory[one.pid] = one.memory > use.total ? 0 : one.memory;
     }
   }
   use.holders = largest_holders(memory, !in.known.in_container());
@@ -115,6 +130,34 @@ void read_nvml_modes(const nvml::Library& library, nvml::Device device, CardHeal
   health.mig_instances = instances;
 }
 
+void read_nvml_settings(const nvml::Library& library, nvml::Device device, CardHealth& health) {
+  using namespace card_setting;
+  char version[nvml::kVersionSize + 1] = {};
+  if (library.call("nvmlDeviceGetVbiosVersion", device, version, nvml::kVersionSize) == nvml::kSuccess) {
+    health.settings[kVbios] = version;
+  }
+  if (library.call("nvmlDeviceGetGspFirmwareVersion", device, version) == nvml::kSuccess) {
+    health.settings[std::string(kFirmware) + "gsp"] = version;
+  }
+  if (const auto clock = library.get<unsigned>("nvmlDeviceGetApplicationsClock", device, nvml::kSmClock)) {
+    health.settings[kClock] = std::to_string(*clock);
+  }
+}
+
+void read_nvml_fabric(const nvml::Library& library, nvml::Device device, CardHealth& health) {
+  const auto action = library.field(device, nvml::kRecoveryActionField);
+  if (action && *action < all_names<RecoveryAction>().size()) {
+    health.recovery_action = static_cast<RecoveryAction>(*action);
+  }
+  const unsigned links = library.field(device, nvml::kLinkCountField).value_or(nvml::kMostLinks);
+  for (unsigned link = 0; link < std::min(links, nvml::kMostLinks); ++link) {
+    // Only the field tells a link that sleeps from one that is down. Either way, 0 is down.
+    auto state = library.field(device, nvml::kLinkStateField, link);
+    if (state.value_or(0) == 0) state = library.get<unsigned>("nvmlDeviceGetNvLinkState", device, link);
+    if (state) health.fabric_links = health.fabric_links.value_or(0) + (*state == 0 ? 0 : 1);
+  }
+}
+
 CardHealth read_nvml_card(const ProbeInput& in, const nvml::Library& library, const Gpu& gpu) {
   CardHealth health = read_card_sensors(gpu);
   nvml::Device device = nullptr;
@@ -125,9 +168,11 @@ CardHealth read_nvml_card(const ProbeInput& in, const nvml::Library& library, co
   }
   if (status == nvml::kGpuIsLost) health.unreachable = "NVML: " + library.describe(status);
   if (status != nvml::kSuccess) return health;
-  for (const auto read : {read_nvml_load, read_nvml_heat, read_nvml_errors, read_nvml_modes})
+  for (const auto read :
+       {read_nvml_load, read_nvml_heat, read_nvml_errors, read_nvml_modes, read_nvml_settings, read_nvml_fabric})
     read(library, device, health);
   read_nvml_holders(in, library, device, health);
+  read_nvml_jobs(in, library, device, health);
   health.pcie_replays = library.get<unsigned>("nvmlDeviceGetPcieReplayCounter", device);
   return health;
 }

@@ -21,6 +21,25 @@ constexpr int kSinceDriverLoad = 0;
 constexpr unsigned kComputeProhibited = 2;
 constexpr unsigned long long kThermalSlowdown = 0x20 | 0x40;
 constexpr unsigned long long kPowerBrake = 0x80;
+constexpr int kSmClock = 1;
+constexpr unsigned kMostLinks = 36;
+constexpr unsigned kVersionSize = 80;  // More than either a VBIOS's or the GSP firmware's needs.
+
+constexpr unsigned kLinkCountField = 91;
+constexpr unsigned kLinkStateField = 165;
+constexpr unsigned kRecoveryActionField = 230;
+
+// nvmlFieldValue_t, for the fields whose value is an unsigned int.
+struct Field {
+  unsigned id;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  int type;
+  int status;
+  unsigned value;
+  unsigned rest_of_value;
+};
 
 struct Memory {
   unsigned long long total;
@@ -58,6 +77,12 @@ class Library {
   std::optional<Answer> get(const char* name, Arguments... arguments) const {
     Answer answer{};
     return call(name, arguments..., &answer) == kSuccess ? std::optional(answer) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<unsigned> field(Device device, unsigned id, unsigned scope = 0) const {
+    Field asked{.id = id, .scope = scope};
+    const bool known = call("nvmlDeviceGetFieldValues", device, 1, &asked) == kSuccess && asked.status == kSuccess;
+    return known ? std::optional(asked.value) : std::nullopt;
   }
 
   [[nodiscard]] std::string describe(int code) const {

@@ -11,12 +11,11 @@ Fix power_cycle_fix() {
 }
 
 // The driver knows more than a kernel that passes can show. It logs nothing when a reset makes its verdict void.
-Finding driver_asks_for_recovery(const MonitoredCard& card, const LogEvents& open, const LogEvent& verdict) {
-  const bool needs_reboot = contains_pattern(verdict.text, " to 0x*Reboot");
+Finding driver_asks_for_recovery(const MonitoredCard& card, Strings evidence, bool needs_reboot) {
   Finding finding{
       .id = id::kGpuHang,
       .summary = format("NVIDIA's driver says that the GPU needs {}.", needs_reboot ? "a reboot" : "a reset"),
-      .evidence = quote_events(open),
+      .evidence = std::move(evidence),
       .fix = {card.reset_fix(), card.clear_fix()}};
   if (needs_reboot)
     finding.fix = {{"Save your work and reboot. A reset of the GPU is not enough.", {"sudo", "reboot"}}};
@@ -24,10 +23,14 @@ Finding driver_asks_for_recovery(const MonitoredCard& card, const LogEvents& ope
 }
 
 std::optional<Finding> check_hang(const MonitoredCard& card) {
+  if (Strings asked = card.asked_actions({RecoveryAction::Reset, RecoveryAction::Reboot}); !asked.empty()) {
+    append(asked, quote_events(card.open_events({EventKind::Hang})));
+    return driver_asks_for_recovery(card, asked, card.sensors.recovery_action == RecoveryAction::Reboot);
+  }
   if (card.events({EventKind::Hang, EventKind::ResetBegun}).empty()) return std::nullopt;
   const LogEvents open = card.open_events({EventKind::Hang, EventKind::ResetBegun});
   if (const LogEvents verdicts = with_detail(open, log_detail::kVerdict); !verdicts.empty()) {
-    return driver_asks_for_recovery(card, open, verdicts.back());
+    return driver_asks_for_recovery(card, quote_events(open), contains_pattern(verdicts.back().text, " to 0x*Reboot"));
   }
   if (open.empty() || kernel_passed_on(card.machine, card.id)) {
     if (!card.open_events({EventKind::ResetFailed, EventKind::Lost}).empty()) return std::nullopt;
@@ -98,10 +101,17 @@ const Topic kHangs{
       .title = "The GPU has hung",
       .meaning = "The kernel's log has a ring timeout, a scheduler or power firmware that does not answer, an Xid that "
                  "asks for a reset, a failed wake from sleep, or a reset that has only begun. The fault ends when the "
-                 "driver logs a successful reset, or when a kernel passes on that GPU. NVIDIA's own verdict, Xid 154, "
-                 "stands until the driver withdraws it, a reboot or `gpuready clear`.",
+                 "driver logs a successful reset, or when a kernel passes on that GPU. NVIDIA's own verdict, Xid 154 "
+                 "or NVML's recovery action, "
+                 "stands until the driver withdraws it or a reboot. `gpuready clear` ends one that only the log has.",
       .remedy = "Run a full `gpuready doctor`. If the kernel does not pass, reset the GPU or reboot.",
       .log_signs = {{EventKind::Hang}, {EventKind::ResetBegun}}},
+     {.id = id::kGpuHangsRepeatedly,
+      .title = "The GPU keeps hanging",
+      .meaning = "`serve` or `check` has counted five hangs or resets of this card within a day, reboots included. It "
+                 "recovered each time, but each ended the jobs on it. This stands until `gpuready clear`.",
+      .remedy = "See in /v1/events which jobs held it. If it was one job each time, look at that job. Otherwise update "
+                "the driver and firmware, check power and cooling, and then replace the card."},
      {.id = id::kGpuRecovered,
       .title = "The GPU hung earlier, and works again",
       .meaning = "The kernel's log has a hang, and after it a successful reset; or a kernel has just passed. Programs "
@@ -120,7 +130,8 @@ const Topic kHangs{
       .title = "The GPU has dropped off the bus",
       .meaning = "Its driver says so (Xid 79 on NVIDIA), its PCI configuration reads as all ones, or the service saw "
                  "it earlier in this boot and it is gone. Changing a card's partitions is no loss. This is a hard "
-                 "fault.",
+                 "fault, but a card that was only removed and rescanned is healthy once a kernel passes on it. A card "
+                 "that was faulty and is gone after a reboot is lost until `gpuready clear`.",
       .remedy = "Switch the machine off and on. The usual causes are power supply, risers and heat.",
       .log_signs = {{EventKind::Lost}}},
      {.id = id::kApplicationFault,

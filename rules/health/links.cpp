@@ -3,6 +3,8 @@
 namespace gpuready {
 namespace {
 
+constexpr int kUnderLoad = 50;
+
 template <class Number>
 Number lesser_known(Number card, Number slot) {
   return slot > 0 ? std::min(card, slot) : card;
@@ -22,8 +24,16 @@ Finding link_finding(const MonitoredCard& card, const PcieLink& link, Severity s
   return finding;
 }
 
+// Only twins that are as idle count, since those would shed their lanes too.
+bool idle_twins_are_wider(const MonitoredCard& card, const PcieLink& link) {
+  const std::vector<const CardHealth*> twins = card.twins();
+  const auto wider = std::ranges::count_if(twins, [&](const CardHealth* twin) {
+    return twin->link && twin->link->width > link.width && twin->busy_percent.value_or(0) < kUnderLoad;
+  });
+  return wider >= 2 && wider * 2 > std::ssize(twins);
+}
+
 std::optional<Finding> check_pcie_link(const MonitoredCard& card) {
-  constexpr int kUnderLoad = 50;
   // A hypervisor makes up what its guests read here.
   if (!card.sensors.link || card.machine.drivers.virtual_machine) return std::nullopt;
   const PcieLink& link = *card.sensors.link;
@@ -31,9 +41,10 @@ std::optional<Finding> check_pcie_link(const MonitoredCard& card) {
   const double speed = lesser_known(link.max_speed, link.slot_speed);
   const bool busy = card.sensors.busy_percent.value_or(0) >= kUnderLoad;
   if (link.width < width) {
-    // An idle card lowers its speed, and some then shed lanes too. Boards halve a slot to feed its neighbour.
-    const bool saving_power = !busy && link.speed < speed;
-    const bool harmless = saving_power || link.width * 2 >= width;
+    // An idle card lowers its speed, and some then shed lanes too. Desktop boards halve a slot to feed its neighbour.
+    const bool in_server = card.is_for_servers();
+    const bool saving_power = !busy && link.speed < speed && !(in_server && idle_twins_are_wider(card, link));
+    const bool harmless = saving_power || (!in_server && link.width * 2 >= width);
     return link_finding(card, link, harmless ? Severity::Info : Severity::Warning,
                         format("The GPU's PCIe link uses {} of its {} lanes{}.", link.width, width,
                                saving_power ? ", perhaps only while idle" : ""));
@@ -45,26 +56,6 @@ std::optional<Finding> check_pcie_link(const MonitoredCard& card) {
   if (link.width * 4 > link.max_width) return std::nullopt;
   return link_finding(card, link, Severity::Info,
                       format("The GPU's slot gives it only {} of its {} PCIe lanes.", link.width, link.max_width));
-}
-
-std::optional<Finding> check_interconnect(const MonitoredCard& card) {
-  const LogEvents events = card.events({EventKind::InterconnectFault});
-  if (events.empty()) return std::nullopt;
-  if (with_detail(events, log_detail::kVerdict).size() == events.size()) {
-    return Finding{
-        .id = id::kInterconnectFault,
-        .severity = Severity::Warning,
-        .summary = "NVIDIA's driver asks that the traffic between GPUs be stopped, so that it can recover.",
-        .evidence = quote_events(events),
-        .fix = {{"End the jobs that span GPUs. The driver then logs whether it needs more."}, card.clear_fix()}};
-  }
-  return Finding{
-      .id = id::kInterconnectFault,
-      .severity = Severity::Warning,
-      .summary = "An NVLink has failed, so jobs that span GPUs may hang or abort.",
-      .evidence = quote_events(events),
-      .fix = {{"Reboot, which trains the links again. If it returns, reseat or replace the bridge or board."},
-              card.clear_fix()}};
 }
 
 std::optional<Finding> check_iommu_fault(const MonitoredCard& card) {
@@ -82,22 +73,16 @@ const Topic kLinks{
       .title = "The PCIe link is narrower or slower than it could be",
       .meaning = "The link is compared with what both the card and its slot can do, above any switch on the card. It "
                  "is a warning with a quarter of the lanes or fewer, or under half of the speed while busy. Half of "
-                 "the lanes, or a narrow slot, is information. A low speed at idle is normal.",
+                 "the lanes is a warning for a server's card, and otherwise information, as a narrow slot is. A low "
+                 "speed at idle is normal.",
       .remedy = "Reseat the card, remove risers, or move it to a slot that is wired to the CPU."},
-     {.id = id::kInterconnectFault,
-      .title = "An NVLink has failed",
-      .meaning = "The driver logged Xid 74, a fatal Xid from 144 to 150, a fatal error of an NVSwitch, or an Xid 154 "
-                 "about the links. Each GPU may "
-                 "still compute alone.",
-      .remedy = "Reboot. If the fault returns, have the bridge or the baseboard checked.",
-      .log_signs = {{EventKind::InterconnectFault}}},
      {.id = id::kIommuFault,
       .title = "The IOMMU blocked the GPU",
       .meaning = "The GPU reached for memory that the IOMMU had not mapped for it. Copies between GPUs do that behind "
                  "a translating IOMMU, and so does a GPU that is about to hang.",
       .remedy = "Boot with iommu=pt, and update the machine's firmware.",
       .log_signs = {{EventKind::IommuFault}}}},
-    {on_each_card<check_pcie_link>, on_each_card<check_interconnect>, on_each_card<check_iommu_fault>}};
+    {on_each_card<check_pcie_link>, on_each_card<check_iommu_fault>}};
 
 }  // namespace
 }  // namespace gpuready

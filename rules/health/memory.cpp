@@ -49,13 +49,15 @@ std::optional<Finding> check_ecc(const MonitoredCard& card) {
 }
 
 std::optional<Finding> check_pending_repair(const MonitoredCard& card) {
-  if (const LogEvents events = card.events({EventKind::RepairPending}); !events.empty()) {
+  Strings evidence = quote_events(card.events({EventKind::RepairPending}));
+  append(evidence, card.asked_actions({RecoveryAction::DrainAndReset}));
+  if (!evidence.empty()) {
     return Finding{.id = id::kMemoryRepairPending,
                    .severity = Severity::Warning,
                    .summary =
                        "The driver has taken a part of the GPU out of use, and asks for a reset. Let the jobs on it "
                        "finish, and start no new ones.",
-                   .evidence = quote_events(events),
+                   .evidence = evidence,
                    .fix = {card.reset_fix(), card.clear_fix()}};
   }
   if (!card.sensors.repair_pending) return std::nullopt;

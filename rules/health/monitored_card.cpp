@@ -1,4 +1,6 @@
 #include "rules/health/monitored_card.hpp"
+
+#include "knowledge/amd_targets.hpp"
 #include "queries/log_events.hpp"
 
 namespace gpuready {
@@ -43,6 +45,12 @@ bool reset_ends(const LogEvent& reset, const LogEvent& hang) {
 
 LogEvents MonitoredCard::events(std::initializer_list<EventKind> kinds) const {
   LogEvents found = card_events(machine, id, vendor, kinds);
+  // NVML gives the verdict of this moment, and the driver logs none after a reset.
+  if (sensors.recovery_action == RecoveryAction::None) {
+    std::erase_if(found, [](const LogEvent& event) {
+      return event.detail == log_detail::kVerdict && event.kind != EventKind::ResetSucceeded;
+    });
+  }
   if (std::ranges::count(found, "", &LogEvent::card) == 0) return found;
   const LogEvents all = log_events(machine.kernel_log);
   std::erase_if(found, [&](const LogEvent& event) {
@@ -67,6 +75,11 @@ LogEvents MonitoredCard::open_events(std::initializer_list<EventKind> kinds) con
   return open;
 }
 
+Strings MonitoredCard::asked_actions(std::initializer_list<RecoveryAction> actions) const {
+  if (!sensors.recovery_action || !has(actions, *sensors.recovery_action)) return {};
+  return {format("{}: NVML's recovery action is {}", id, name_of(*sensors.recovery_action))};
+}
+
 Fix MonitoredCard::reset_fix() const {
   if (vendor == Vendor::Nvidia && contains(id, ":")) {
     return {"End the programs that use the GPU and reset it, or reboot.",
@@ -75,8 +88,31 @@ Fix MonitoredCard::reset_fix() const {
   return {"Save your work and reboot, which resets the GPU.", {"sudo", "reboot"}};
 }
 
-Fix MonitoredCard::clear_fix() const {
-  return {"Once it is dealt with, forget the fault without a reboot.", {"sudo", "gpuready", "clear", id}};
+Fix MonitoredCard::clear_fix() const { return clear_fix_for(id); }
+
+Fix clear_fix_for(const std::string& card) {
+  return {"Once it is dealt with, forget the fault.", {"sudo", "gpuready", "clear", card}};
+}
+
+std::vector<const CardHealth*> MonitoredCard::twins() const {
+  std::vector<const CardHealth*> found;
+  const auto own = std::ranges::find(machine.gpus, id, &Gpu::card);
+  if (own == machine.gpus.end()) return found;
+  for (const Gpu* other : one_per_card(machine)) {
+    if (other->card() == id || other->vendor_id != own->vendor_id || other->device_id != own->device_id) continue;
+    const CardHealth* twin = machine.health.card(other->card());
+    if (twin == nullptr || !twin->unreachable.empty()) continue;
+    if (lookup(twin->settings, card_setting::kBoard) == lookup(sensors.settings, card_setting::kBoard)) {
+      found.push_back(twin);
+    }
+  }
+  return found;
+}
+
+bool MonitoredCard::is_for_servers() const {
+  if (vendor != Vendor::Amd) return sensors.ecc_uncorrectable.has_value();
+  const auto own = std::ranges::find(machine.gpus, id, &Gpu::card);
+  return own != machine.gpus.end() && amd_target(own->target).compute_only;
 }
 
 void check_each_card(const Snapshot& machine, Findings& findings, HealthCheck check) {

@@ -16,9 +16,17 @@ struct MonitoredCard {
   [[nodiscard]] LogEvents events(std::initializer_list<EventKind> kinds) const;
   // Those that no successful reset has ended.
   [[nodiscard]] LogEvents open_events(std::initializer_list<EventKind> kinds) const;
+  // The other cards of its model and maker that are awake.
+  [[nodiscard]] std::vector<const CardHealth*> twins() const;
+  // Made for servers, where cards are fitted and set alike.
+  [[nodiscard]] bool is_for_servers() const;
+  // Evidence, if NVML now asks for one of these.
+  [[nodiscard]] Strings asked_actions(std::initializer_list<RecoveryAction> actions) const;
   [[nodiscard]] Fix reset_fix() const;
   [[nodiscard]] Fix clear_fix() const;
 };
+
+Fix clear_fix_for(const std::string& card);
 
 using HealthCheck = std::optional<Finding> (*)(const MonitoredCard& card);
 

@@ -18,12 +18,14 @@ const Topic kUnexamined{
       .remedy = "Give the monitor root or CAP_SYSLOG, and /dev/kmsg. On NVIDIA, make `nvidia-smi` work where it runs."},
      {.id = id::kStateUnreadable,
       .title = "The record of earlier faults cannot be read",
-      .meaning = "state.json is damaged, closed or from a newer release, so a fault of this boot may be forgotten. No "
+      .meaning = "state.json is damaged, closed or from a newer release, so an earlier fault may be forgotten. No "
                  "node is resumed and no taint is lifted meanwhile. A damaged file is kept as state.json.damaged.",
-      .remedy = "Run `sudo gpuready doctor`. If the GPUs are sound, `sudo gpuready clear` or a reboot ends this."}},
+      .remedy = "Run `sudo gpuready doctor`. If the GPUs are sound, `sudo gpuready clear` ends this."}},
     {}};
 
 }  // namespace
+
+bool hides_state(const Unchecked& gap) { return gap.what == "state" || gap.what.ends_with("/state.json"); }
 
 Finding state_unreadable(const std::string& why) {
   return {.id = id::kStateUnreadable,
@@ -36,7 +38,7 @@ Finding state_unreadable(const std::string& why) {
 Findings unexamined_parts(const Snapshot& machine) {
   Findings findings;
   for (const Unchecked& gap : machine.unchecked) {
-    if (gap.what == "state" || gap.what.ends_with("/state.json")) {
+    if (hides_state(gap)) {
       findings.push_back(state_unreadable(gap.why));
     } else if (hides_faults(gap) && !machine.bound_gpus().empty()) {
       findings.push_back({.id = id::kGpuUnexamined,

@@ -1,8 +1,8 @@
 #include "rules/state/state.hpp"
 
 #include "queries/log_events.hpp"
-#include "rules/health/evidence.hpp"
-#include "rules/topic.hpp"
+#include "queries/state_carry.hpp"
+#include "rules/health/monitored_card.hpp"
 
 namespace gpuready {
 namespace {
@@ -32,28 +32,45 @@ void subtract_cleared(const CardMemory& memory, CardHealth& card) {
   if (card.ecc_uncorrectable == 0) card.ecc_sources.clear();
 }
 
-// Adds the finding for those of its GPUs that have none with its id yet.
-void add_if_new(Finding finding, Findings& findings) {
+// What the memory adds to a finding: when, whose job, and what ends it.
+void add_story(const RememberedFault& fault, Finding& finding) {
+  const Lasts lasts = fault.lasting();
+  add_once(finding.evidence, format("seen at {}; it stands until {}`gpuready clear`", fault.since,
+                                    lasts == Lasts::UntilCleared  ? ""
+                                    : lasts == Lasts::UntilReboot ? "a reboot or "
+                                                                  : "the service's kernel passes, a reboot or "));
+  for (const Private& job : fault.jobs) add_once(finding.evidence, format("{} held the GPU then", job.text));
+  const auto clears = [](const Fix& fix) { return has(fix.command, "clear"); };
+  if (lasts == Lasts::UntilCleared && !fault.card().empty() && std::ranges::none_of(finding.fix, clears)) {
+    finding.fix.push_back(clear_fix_for(fault.card()));
+  }
+}
+
+// Takes from the finding the GPUs that have one with its id already, and says whether any is left.
+bool is_news(Finding& finding, const Findings& findings) {
+  const bool yields_to_newer_result = is_kernels_fault(finding) && lasts_of(finding) == Lasts::UntilKernelPasses;
   for (const Finding& other : findings) {
-    const bool is_newer_result = is_kernels_fault(finding) && is_kernels_fault(other) && stops_compute(other, {});
+    const bool is_newer_result = yields_to_newer_result && is_kernels_fault(other) && stops_compute(other, {});
     if (!is_newer_result && (other.id != finding.id || other.severity != finding.severity)) continue;
     if (finding.gpus.empty() && !other.gpus.empty()) continue;
     std::erase_if(finding.gpus, [&](const std::string& id) { return has(other.gpus, id); });
-    if (finding.gpus.empty()) return;
+    if (finding.gpus.empty()) return false;
   }
-  findings.push_back(std::move(finding));
+  return true;
 }
 
+// Removing a card and rescanning the bus is a step of firmware updates, so a kernel that passes ends this.
 Finding vanished_gpu(const std::string& card, const CardMemory& memory) {
-  return {
-      .id = id::kGpuLost,
-      .gpus = {card},
-      .summary = format("GPU {} has vanished since this machine started.", card),
-      .evidence = {format("the service saw {} at {}, and the kernel no longer lists it",
-                          memory.name.empty() ? "a GPU" : memory.name, card)},
-      .fix = {{.text = "Switch the machine off and on. If it happens again, check the card's seating, riser and "
-                       "power cables."},
-              {.text = "If it was removed on purpose, forget it.", .command = {"sudo", "gpuready", "clear", card}}}};
+  return {.id = id::kGpuLost,
+          .gpus = {card},
+          .summary = memory.seen ? format("GPU {} has vanished since this machine started.", card)
+                                 : format("GPU {} was faulty, and is gone since the reboot.", card),
+          .evidence = {format("the service saw {} at {}, and the kernel no longer lists it",
+                              memory.name.empty() ? "a GPU" : memory.name, card)},
+          .fix = {{.text = "Switch the machine off and on. If the card stays away or goes again, check its seating, "
+                           "riser and power cables."},
+                  {.text = "If it was removed on purpose, forget it.", .command = {"sudo", "gpuready", "clear", card}}},
+          .lasts = memory.seen ? Lasts::UntilKernelPasses : Lasts::UntilCleared};
 }
 
 Snapshot without_cleared(Snapshot machine) {
@@ -70,22 +87,31 @@ Snapshot without_cleared(Snapshot machine) {
   return machine;
 }
 
-void add_remembered(const Snapshot& machine, Findings& findings) {
-  for (const RememberedFault& fault : machine.state.faults) {
-    if (is_disproved(machine, fault)) continue;
-    Finding finding = fault.finding;
-    finding.gpus.clear();
-    for (const std::string& card : fault.finding.gpus) append(finding.gpus, gpu_ids_on(machine, card));
-    finding.evidence.push_back(format("seen at {}; it stands until {}a reboot or `gpuready clear`", fault.since,
-                                      is_soft_fault(fault.finding) ? "the service's kernel passes, " : ""));
-    add_if_new(std::move(finding), findings);
-  }
+void add_vanished(const Snapshot& machine, Findings& findings) {
   if (!machine.system.pci_visible || !machine.checked("gpus")) return;
   for (const auto& [card, memory] : machine.state.cards) {
-    if (memory.seen && std::ranges::count(machine.gpus, card, &Gpu::card) == 0) {
-      add_if_new(vanished_gpu(card, memory), findings);
-    }
+    if (!is_missed(memory) || std::ranges::count(machine.gpus, card, &Gpu::card) > 0) continue;
+    Finding lost = vanished_gpu(card, memory);
+    const auto is_remembered = [&](const RememberedFault& fault) {
+      return fault.finding.id == lost.id && fault.card() == lost.gpus.front() && fault.lasting() >= lasts_of(lost);
+    };
+    if (std::ranges::none_of(machine.state.faults, is_remembered) && is_news(lost, findings)) findings.push_back(lost);
   }
+}
+
+void add_remembered(const Snapshot& machine, const RememberedFault& fault, Findings& findings) {
+  const auto memory = machine.state.cards.find(fault.card());
+  if (is_disproved(machine, fault) || (memory != machine.state.cards.end() && memory->second.replaced)) return;
+  Finding finding = fault.finding;
+  finding.lasts = fault.lasting();
+  finding.gpus = fault.card().empty() ? Strings{} : gpu_ids_on(machine, fault.card());
+  for (Finding& live : findings) {
+    const bool is_same = live.id == finding.id && live.severity == finding.severity && !live.gpus.empty() &&
+                         has(finding.gpus, live.gpus.front()) && lasts_of(live) <= fault.lasting();
+    if (is_same) add_story(fault, live);
+  }
+  add_story(fault, finding);
+  if (is_news(finding, findings)) findings.push_back(std::move(finding));
 }
 
 }  // namespace
@@ -96,10 +122,8 @@ bool is_soft_event(const LogMeaning& event) {
 
 bool is_kernels_fault(const Finding& finding) { return traits_of(finding.id).area == Area::Smoke; }
 
-bool is_soft_fault(const Finding& finding) { return traits_of(finding.id).lasts == Lasts::UntilKernelPasses; }
-
 bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
-  if (!is_soft_fault(fault.finding)) return false;
+  if (fault.lasting() != Lasts::UntilKernelPasses) return false;
   const std::string card = fault.card();
   const Strings gpus = gpu_ids_on(machine, card);
   const bool passed = std::ranges::any_of(
@@ -116,7 +140,8 @@ Findings apply_rules_with_state(const Snapshot& machine) {
     return card.second.cleared_through || card.second.passed_after || !card.second.counters.empty();
   });
   Findings findings = any_cleared ? apply_rules(without_cleared(machine)) : apply_rules(machine);
-  add_remembered(machine, findings);
+  add_vanished(machine, findings);
+  for (const RememberedFault& fault : machine.state.faults) add_remembered(machine, fault, findings);
   return findings;
 }
 

@@ -19,8 +19,6 @@ bool is_disproved(const Snapshot& machine, const RememberedFault& fault);
 
 // Whether only a kernel's result decides this finding.
 bool is_kernels_fault(const Finding& finding);
-// Whether a kernel that passes ends it, once it is remembered.
-bool is_soft_fault(const Finding& finding);
 
 // Applies the rules to the machine without the log records and error counts that `clear` or a later kernel has dealt
 // with. Then adds the faults whose evidence is gone, and the GPUs that have vanished.

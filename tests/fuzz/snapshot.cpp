@@ -11,6 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!snapshot) return 0;
   const gpuready::Report report = gpuready::judge(*snapshot);
   const std::string shown = gpuready::render_report(report, {}) + gpuready::render_markdown(gpuready::redacted(report));
-  if (shown.find('\x1b') != std::string::npos || !gpuready::differences(report, report).empty()) __builtin_trap();
+  const gpuready::FactTable facts = gpuready::facts_of_snapshot(report);
+  if (shown.find('\x1b') != std::string::npos || !gpuready::differences({facts, facts}).empty()) __builtin_trap();
   return 0;
 }

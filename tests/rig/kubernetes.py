@@ -16,6 +16,7 @@ from rig.service import eventually
 NODE = "gpu-node"
 _FOLDER = Path("/run/kubernetes")
 _CERTIFICATE, _KEY, _KUBECONFIG = _FOLDER / "tls.crt", _FOLDER / "tls.key", _FOLDER / "kubeconfig"
+_DEVICE_TAINTS = "--feature-gates=DRADeviceTaints=true"
 _NODE_ADDRESS = "192.0.2.1"
 _SERVICE_ADDRESS = "10.0.0.1"  # With no kube-proxy, the API server itself listens where pods look for it.
 _CONTAINERD_SETTINGS = """\
@@ -47,21 +48,48 @@ def kubectl(*arguments: str) -> Any:
     return json.loads(ran.stdout) if ran.returncode == 0 else None
 
 
-def start_cluster() -> None:
+def apply(*things: dict[str, Any]) -> None:
+    subprocess.run(["kubectl", "apply", "--filename=-"], check=True, text=True, stdout=subprocess.DEVNULL,
+                   input=json.dumps({"apiVersion": "v1", "kind": "List", "items": things}))
+
+
+def thing(version: str, kind: str, name: str, **members: Any) -> dict[str, Any]:
+    return {"apiVersion": version, "kind": kind, "metadata": {"name": name}, **members}
+
+
+def is_tainted(node: Any) -> bool:
+    return any(taint["key"] == "gpuready/unhealthy" for taint in node["spec"].get("taints", []))
+
+
+def start_api_server() -> None:
     _prepare_machine()
     _write_credentials()
-    _start("containerd")
     _start("etcd", "--data-dir", _FOLDER / "etcd", "--unsafe-no-fsync")
     _start("kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", "--secure-port=443", "--allow-privileged",
            f"--advertise-address={_NODE_ADDRESS}", f"--service-cluster-ip-range={_SERVICE_ADDRESS}/24",
            f"--tls-cert-file={_CERTIFICATE}", f"--tls-private-key-file={_KEY}", "--authorization-mode=RBAC",
            f"--token-auth-file={_FOLDER}/tokens", "--service-account-issuer=https://kubernetes.default.svc",
-           f"--service-account-key-file={_CERTIFICATE}", f"--service-account-signing-key-file={_KEY}")
+           f"--service-account-key-file={_CERTIFICATE}", f"--service-account-signing-key-file={_KEY}",
+           _DEVICE_TAINTS, "--runtime-config=resource.k8s.io/v1alpha3=true")
     eventually(lambda: kubectl("get", "service", "kubernetes"), 180, pause=1)
-    common = (f"--kubeconfig={_KUBECONFIG}", "--leader-elect=false", "--secure-port=0")
+
+
+def act_as_pod() -> None:
+    """Gives this machine's processes what a pod has for the API server, with the administrator's token."""
+    account = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+    write(account / "token", (_FOLDER / "tokens").read_text().split(",")[0])
+    write(account / "ca.crt", _CERTIFICATE.read_text())
+    os.environ["KUBERNETES_SERVICE_HOST"] = _SERVICE_ADDRESS
+
+
+def start_cluster() -> None:
+    start_api_server()
+    _start("containerd")
+    common = (f"--kubeconfig={_KUBECONFIG}", "--leader-elect=false", "--secure-port=0", _DEVICE_TAINTS)
     _start("kube-controller-manager", *common, f"--root-ca-file={_CERTIFICATE}",
-           "--controllers=daemonset,serviceaccount,root-ca-cert-publisher")
+           "--controllers=daemonset,serviceaccount,root-ca-cert-publisher,job,garbagecollector")
     _start("kube-scheduler", *common)
+    eventually(lambda: subprocess.run(["ctr", "version"], capture_output=True).returncode == 0)
 
 
 def start_node() -> None:

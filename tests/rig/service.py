@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from rig.runner import run_on
 PORT = 9770
 CARD = "0000:03:00.0"
 SECOND_CARD = "0000:04:00.0"
+BOOT_ID = "sys/kernel/random/boot_id"
 FAULT_FILE = Path("/tmp/fault")
 RADEON: dict[str, Any] = dict(gpus=[{"model": "rx7900xtx"}], root=True)
 RADEON_WITH_HIP = RADEON | dict(rocm=True, env={"AMDSIM_FAULT_FILE": str(FAULT_FILE)})
@@ -101,6 +102,12 @@ def log(*messages: str) -> None:
             file.write(f"3,{number},{time.monotonic_ns() // 1000},-;{message}\n")
 
 
+def reboot() -> None:
+    """As far as the service can tell. The machine needs `proc={BOOT_ID: ...}`."""
+    Path("/proc", BOOT_ID).write_text(os.urandom(8).hex())
+    Path("/dev/kmsg").write_text("")
+
+
 def sysfs(name: str, card: str = CARD) -> Path:
     return Path("/sys/bus/pci/devices", card, name)
 
@@ -117,9 +124,10 @@ def make_certificate(name: str = "tls") -> tuple[list[str], ssl.SSLContext]:
 class Service:
     """A running `gpuready serve`. It ends with the machine, if not before."""
 
-    def __init__(self, *flags: str, port: int = PORT, tls: ssl.SSLContext | None = None, **options: Any) -> None:
+    def __init__(self, *flags: str, port: int = PORT, tls: ssl.SSLContext | None = None, wrapper: Sequence[str] = (),
+                 **options: Any) -> None:
         self.port, self.tls = port, tls
-        self.process = subprocess.Popen(["gpuready", "serve", *flags], **options)
+        self.process = subprocess.Popen([*wrapper, "gpuready", "serve", *flags], **options)
         eventually(lambda: self.process.poll() is not None or self.get("/livez"))
         assert self.process.poll() is None, "the service did not start"
 

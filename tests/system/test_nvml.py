@@ -6,20 +6,26 @@ from typing import Any
 import pytest
 
 from rig import cached, conda_env, require_programs, run
+from rig.files import write
+from rig.service import CARD, Service, log, on_machine
 
 STANDIN = Path(__file__).with_name("nvml_standin.cpp")
 
 
 def build(folder: Path) -> None:
     require_programs("g++")
-    header = next(conda_env("nvml", "cuda-nvml-dev=12.6").glob("targets/*/include/nvml.h"))
+    header = next(conda_env("nvml", "cuda-nvml-dev=12.8").glob("targets/*/include/nvml.h"))
     subprocess.run(["g++", "-std=c++20", "-shared", "-fPIC", "-I", header.parent, STANDIN, "-o",
                     folder / "libnvidia-ml.so.1"], check=True)
 
 
-def run_with_nvml(command: str, condition: str) -> Any:
+def machine_with_nvml(condition: str, count: int = 1) -> dict[str, Any]:
     env = {"LD_LIBRARY_PATH": str(cached("nvml-standin", build, key=STANDIN.read_text())), "NVML_STANDIN": condition}
-    return run(f"gpuready {command}", gpus=[{"model": "a100"}], setup="add_nvidia_driver", env=env)
+    return dict(gpus=[{"model": "a100", "count": count}], setup="add_nvidia_driver", env=env)
+
+
+def run_with_nvml(command: str, condition: str, count: int = 1, **more: Any) -> Any:
+    return run(f"gpuready {command}", **machine_with_nvml(condition, count), **more)
 
 
 def report_of(command: str, condition: str) -> Any:
@@ -41,7 +47,9 @@ def test_the_readings_reach_the_snapshot() -> None:
     ("sound", []), ("lost", ["error gpu-lost"]), ("ecc", ["error ecc-uncorrectable"]),
     ("worn", ["error ecc-uncorrectable"]), ("remapping", ["warning memory-repair-pending"]),
     ("hot", ["warning gpu-overheating"]), ("braked", ["warning gpu-underpowered"]),
-    ("prohibited", ["error nvidia-compute-disabled"]), ("mig", ["error nvidia-compute-disabled"])])
+    ("prohibited", ["error nvidia-compute-disabled"]), ("mig", ["error nvidia-compute-disabled"]),
+    ("needs-reset", ["error gpu-hang"]), ("needs-reboot", ["error gpu-hang"]),
+    ("drain-peers", ["warning interconnect-fault"]), ("drain-first", ["warning memory-repair-pending"])])
 def test_each_condition_has_its_finding(condition: str, expected: list[str]) -> None:
     assert alarms(report_of("doctor --json", condition)) == expected
 
@@ -58,3 +66,38 @@ def test_what_nvml_does_not_answer_is_unchecked(condition: str, what: str) -> No
 @pytest.mark.parametrize(("condition", "status"), [("sound", 0), ("mismatched", 1), ("ecc", 2)])
 def test_check_alone_asks_nvml(condition: str, status: int) -> None:
     run_with_nvml("check --format nagios", condition).check(status)
+
+
+@pytest.mark.parametrize(("condition", "count", "expected"), [
+    ("sound", 4, []), ("unbridged", 4, []), ("link-asleep", 4, []), ("unlinked", 3, []),
+    ("unlinked", 4, ["warning fabric-degraded"]), ("link-down", 2, ["warning fabric-degraded"]),
+    ("old-vbios", 3, ["warning gpu-unlike-twins"]), ("slowed", 3, ["warning gpu-unlike-twins"]), ("slowed", 2, [])])
+def test_a_card_is_compared_with_its_twins(condition: str, count: int, expected: list[str]) -> None:
+    report = run_with_nvml("doctor --json", condition, count).json()
+    assert alarms(report) == expected
+    assert all(finding["gpus"] == [CARD] for finding in report["findings"] if finding["severity"] != "info")
+
+
+def test_nvml_withdraws_a_verdict_that_the_log_still_has() -> None:
+    verdict = ("NVRM: Xid (PCI:0000:03:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 "
+               "(GPU Reset Required)")
+    assert alarms(run_with_nvml("doctor --json --quick", "sound", kmsg=[verdict]).json()) == ["error gpu-hang"]
+    assert alarms(run_with_nvml("doctor --json", "sound", kmsg=[verdict]).json()) == []
+
+
+@on_machine(prepare=lambda: machine_with_nvml("idle"), files={"/sys/module/nvidia/refcnt": "0"})
+def test_idle_gpus_get_nvml_at_every_fifth_check_and_at_any_change() -> None:
+    def starts_in(checks: int) -> int:
+        Path("/tmp/nvml-starts").write_text("")
+        service.let_pass(checks)
+        return len(Path("/tmp/nvml-starts").read_text())
+
+    service = Service("--interval", "0.3")
+    service.until("healthy")
+    assert 1 <= starts_in(10) <= 4
+    for users in range(1, 4):
+        write("/sys/module/nvidia/refcnt", users)
+        assert starts_in(3) >= 1
+    log("NVRM: Xid (PCI:0000:03:00): 79, GPU has fallen off the bus.")
+    service.until("unhealthy", ids=["gpu-lost"])
+    assert starts_in(5) >= 4

@@ -1,13 +1,16 @@
 """`check`, as each scheduler reads it. scontrol is a stand-in here; test_service_slurm.py has the real one."""
 import os
 import signal
+import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
-from rig.service import CARD, FAULT_FILE, RADEON_WITH_HIP, Service, gpuready, log, on_machine, sysfs
+from rig import SOURCE
+from rig.service import CARD, FAULT_FILE, RADEON_WITH_HIP, SECOND_CARD, Service, gpuready, log, on_machine, sysfs
 
 SCONTROL = {"/usr/local/bin/scontrol":
-            '#!/bin/sh\nif [ "$1" = show ]; then cat /tmp/node; else echo "$@" >>/tmp/calls; fi'}
+            '#!/bin/sh\nif [ "$1" = show ]; then sed "${3:+/^$/q}" /tmp/node; else echo "$@" >>/tmp/calls; fi'}
 SLURM: dict[str, Any] = dict(files=SCONTROL, setup="chmod +x /usr/local/bin/scontrol")
 RESUME = "update NodeName=n1 State=RESUME"
 AS_TESTER: dict[str, Any] = dict(user=1000, group=1000, extra_groups=[], env={**os.environ, "HOME": "/home/tester"})
@@ -19,11 +22,11 @@ def statuses(*flags: str) -> list[int]:
     return [answer.returncode for answer in answers]
 
 
-def calls_to_slurm(state: str, reason: str = "", gres: str = "(null)") -> str:
+def calls_to_slurm(state: str, reason: str = "", gres: str = "(null)", others: str = "", *flags: str) -> str:
     Path("/tmp/node").write_text(f"NodeName=n1 Arch=x86_64\n   Gres={gres}\n   State={state} ThreadsPerCore=1\n"
-                                 + (f"   Reason={reason} [root@2026-01-01T00:00:00]\n" if reason else ""))
+                                 + (f"   Reason={reason} [root@2026-01-01T00:00:00]\n" if reason else "") + others)
     Path("/tmp/calls").write_text("")
-    gpuready("check", "--format", "slurm", "--drain", env={**os.environ, "SLURMD_NODENAME": "n1"})
+    gpuready("check", "--format", "slurm", "--drain", *flags, env={**os.environ, "SLURMD_NODENAME": "n1"})
     return Path("/tmp/calls").read_text().strip()
 
 
@@ -72,8 +75,8 @@ def test_only_its_own_drains_are_changed_or_resumed() -> None:
 
 @on_machine(RADEON_WITH_HIP, **SLURM)
 def test_only_a_kernel_ends_what_a_kernel_found() -> None:
-    reason = f"gpuready: smoke-wrong-result on {CARD}"
-    FAULT_FILE.write_text("skip")
+    reason = f"gpuready: smoke-crash on {CARD}"
+    FAULT_FILE.write_text("crash")
     service = Service()
     service.until("unhealthy", drain=True)
     service.stop()
@@ -148,3 +151,90 @@ def test_a_setting_for_an_absent_card_stops_no_monitor() -> None:
 def test_a_runtime_that_does_not_load_in_time_drains_nothing() -> None:
     Service("--timeout", "2").until("healthy", verified=False, warnings=["runtime-load-hangs"])
     assert statuses() == [0, 1, 0] and calls_to_slurm("IDLE") == ""
+
+
+SECOND_GPU_BREAKS: dict[str, Any] = dict(gpus=[{"model": "rx7900xtx", "count": 2}],
+                                         env={"AMDSIM_FAULT_FILE": str(FAULT_FILE), "AMDSIM_FAULT_GPU": "1"})
+
+
+def gate(*flags: str, **options: Any) -> int:
+    return gpuready("check", "--format", "slurm", *flags, **options).returncode
+
+
+@on_machine(RADEON_WITH_HIP, **SECOND_GPU_BREAKS)
+def test_a_gate_has_the_service_run_a_kernel_on_its_gpus_alone() -> None:
+    service = Service()
+    service.until("healthy", verified=True)
+    FAULT_FILE.write_text("crash")
+    assert (gate("--gpus", "0", "--fresh"), gate(), service.metric("kernel_runs_total")) == (0, 0, 2)
+    assert service.get("/healthz?fresh=0")[0] == 403
+    assert gate("--fresh", **AS_TESTER | {"extra_groups": [109]}) == 1 and gate() == 0  # A user runs their own.
+    assert (gate("--fresh"), gate("--gpus", CARD), gate("--gpus", "/dev/dri/renderD129")) == (1, 0, 1)
+    assert "no GPU matches '7'" in gpuready("check", "--format", "slurm", "--gpus", "7", "--fresh").stdout
+    FAULT_FILE.write_text("oom")
+    assert gate("--gpus", "1", "--fresh") == 1
+    FAULT_FILE.unlink()
+    assert gate("--gpus", "1", "--fresh") == 0
+    FAULT_FILE.write_text("oom")
+    assert gate("--gpus", "1", "--fresh") == 2  # An older pass is no answer.
+
+
+@on_machine(RADEON_WITH_HIP, **SECOND_GPU_BREAKS, **SLURM)
+def test_with_no_service_a_gate_runs_the_kernel_and_remembers_a_wrong_answer() -> None:
+    assert gate("--fresh") == 0 and not Path("/var/lib/gpuready").exists()
+    FAULT_FILE.write_text("crash")
+    assert (gate("--gpus", "0", "--fresh"), gate("--fresh"), gate()) == (0, 1, 1)
+    FAULT_FILE.unlink()
+    reason = f"gpuready: smoke-crash on {SECOND_CARD}"
+    assert calls_to_slurm("IDLE+DRAIN", reason, "", "", "--gpus", "0", "--fresh") == ""
+    assert calls_to_slurm("IDLE+DRAIN", reason, "", "", "--retest") == RESUME
+    FAULT_FILE.write_text("skip")
+    assert gate("--fresh") == 1
+    FAULT_FILE.unlink()
+    assert gate("--fresh") == 1
+
+
+@on_machine()
+def test_a_gate_with_no_runtime_proves_nothing() -> None:
+    assert gate("--fresh") == 2
+    Service().until("healthy")
+    assert gate("--fresh") == 2
+
+
+def drained_nodes(count: int, cause: str, minutes_ago: int = 0) -> str:
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.localtime(time.time() - 60 * minutes_ago))
+    return "".join(f"\nNodeName=o{number}\n   State=IDLE+DRAIN\n   Reason=gpuready: {cause} on {CARD} [root@{stamp}]\n"
+                   for number in range(count))
+
+
+@on_machine(gpus=[{"model": "mi210", "count": 2}], **SLURM)
+def test_the_brake_holds_back_one_cause_and_no_hard_fault() -> None:
+    def prolog(**variables: str) -> int:
+        return subprocess.run([SOURCE / "deploy/slurm/prolog"], env=os.environ | variables).returncode
+
+    os.remove("/dev/dri/renderD129")
+    cause = "device-node-missing"
+    for others in (drained_nodes(2, cause), drained_nodes(9, "gpu-hang"), drained_nodes(9, cause, minutes_ago=11)):
+        assert "DRAIN" in calls_to_slurm("IDLE", others=others)
+    assert (prolog(), prolog(SLURM_JOB_GPUS="0"), prolog(SLURM_JOB_GPUS="1")) == (0, 0, 1)
+    assert "DRAIN" in calls_to_slurm("IDLE", "", "", drained_nodes(3, cause), "--brake-nodes", "4")
+    assert calls_to_slurm("IDLE", others=drained_nodes(3, cause)) == "" and prolog(SLURM_JOB_GPUS="1") == 0
+    assert calls_to_slurm("IDLE", others=drained_nodes(3, cause, minutes_ago=11)) == ""
+    service = Service()
+    service.until("unhealthy")
+    assert service.metric(f'held_back{{id="{cause}"}}') == 1
+    log(f"amdgpu {CARD}: amdgpu: GPU reset(1) failed")
+    service.until("unhealthy", hard=True)
+    assert "DRAIN" in calls_to_slurm("IDLE", others=drained_nodes(9, "gpu-reset-failed, " + cause))
+
+
+@on_machine(gpus=[{"model": "mi210"}, {"model": "mi210", "sysfs": {"current_link_width": 1}}], **SLURM)
+def test_a_warning_can_be_made_a_fault() -> None:
+    for with_service in (False, True):
+        if with_service:
+            Service().until("healthy")
+        assert statuses() == statuses("--fail-on", "pcie-link-degraded:0") == [0, 1, 0]
+        assert statuses("--fail-on", "pcie-link-degraded") == [1, 2, 1]
+        assert "DRAIN" in calls_to_slurm("IDLE", "", "", "", "--fail-on", "pcie-link-degraded:1")
+    assert statuses("--fail-on", "no-such-id") == [2, 3, 2]
+    assert gpuready("doctor", "--quick", "--fail-on", "pcie-link-degraded").returncode == 1

@@ -11,7 +11,8 @@ import pytest
 from rig import hip_runtime
 from rig.files import write
 from rig.paths import RIG_BIN
-from rig.service import CARD, FAULT_FILE, RADEON_WITH_HIP, SECOND_CARD, Service, eventually, log, on_machine, sysfs
+from rig.service import (CARD, FAULT_FILE, RADEON_WITH_HIP, SECOND_CARD, Service, eventually, gpuready, log, on_machine,
+                         sysfs)
 
 HANG = f"amdgpu {CARD}: amdgpu: ring comp_1.0.0 timeout, signaled seq=10, emitted seq=12"
 TWO_GPUS = [{"model": "rx7900xtx", "count": 2}]
@@ -34,13 +35,32 @@ def test_a_node_that_vanishes_is_seen_without_waiting_for_the_interval() -> None
 
 
 @on_machine(RADEON_WITH_HIP, gpus=TWO_GPUS, env={"AMDSIM_FAULT_FILE": str(FAULT_FILE), "AMDSIM_FAULT_GPU": "1"})
-def test_a_wrong_result_marks_only_its_gpu_until_a_kernel_passes() -> None:
+def test_a_wrong_result_marks_only_its_gpu_until_it_is_cleared() -> None:
     FAULT_FILE.write_text("skip")
     service = Service("--interval", "0.5")
     service.until("unhealthy", ids=["smoke-wrong-result"], gpus=[SECOND_CARD])
     selectors = {"0": 200, CARD: 200, "1": 503, "0-1": 503, "all": 503, "renderD129": 503, "/dev/dri/renderD128": 200,
                  SECOND_CARD.replace(":", "%3A"): 503, "2": 404, "0,nonsense": 404}
     assert {selector: service.get(f"/healthz/{selector}")[0] for selector in selectors} == selectors
+    FAULT_FILE.unlink()
+    service.until("unhealthy", ids=["smoke-wrong-result"], verified=True)
+    assert gpuready("clear", "1").stdout == f"Cleared smoke-wrong-result on {SECOND_CARD}.\n"
+    service.until("healthy", verified=True)
+
+
+@on_machine(RADEON_WITH_HIP, gpus=TWO_GPUS)
+def test_a_card_that_is_rescanned_is_healthy_once_a_kernel_passes() -> None:
+    parts = [sysfs("", SECOND_CARD), Path("/sys/class/kfd/kfd/topology/nodes/2")]
+    service = Service("--interval", "0.5")
+    service.until("healthy", verified=True)
+    for number, part in enumerate(parts):
+        part.rename(f"/sys/away-{number}")
+    service.until("unhealthy", ids=["gpu-lost"])
+    FAULT_FILE.write_text("crash")
+    for number, part in enumerate(parts):
+        Path(f"/sys/away-{number}").rename(part)
+    service.let_pass(2, "kernel_runs_total")
+    assert "gpu-lost" in service.json("/healthz")["ids"]
     FAULT_FILE.unlink()
     service.until("healthy", verified=True)
 
@@ -61,7 +81,7 @@ def test_sigterm_ends_it_and_its_stuck_worker() -> None:
 def test_a_logged_hang_ends_when_a_later_kernel_passes() -> None:
     service = Service("--interval", "1")
     service.until("healthy", verified=True)
-    FAULT_FILE.write_text("skip")
+    FAULT_FILE.write_text("crash")
     log(HANG)
     service.until("unhealthy", verified=False)
     service.let_pass(1, "kernel_runs_total")
@@ -162,7 +182,7 @@ def test_a_stale_icd_counts_only_where_opencl_is_required() -> None:
 def test_labels_for_node_feature_discovery_follow_the_health() -> None:
     def labels() -> dict[str, str]:
         lines = Path("/tmp/labels").read_text().splitlines() if Path("/tmp/labels").exists() else []
-        return dict(line.removeprefix("feature.node.kubernetes.io/gpuready.").split("=") for line in lines)
+        return dict(line.removeprefix("feature.node.kubernetes.io/gpuready.").split("=") for line in lines[1:])
 
     Service("--labels-file", "/tmp/labels")
     first = eventually(labels)
@@ -183,9 +203,9 @@ def image_with_hip() -> dict[str, Any]:
 @pytest.mark.unsanitized
 @on_machine(prepare=image_with_hip, engine="podman", images=["debian"])
 def test_on_a_bare_host_the_kernel_runs_in_an_image() -> None:
-    FAULT_FILE.write_text("skip")
+    FAULT_FILE.write_text("crash")
     service = Service("--image", "localhost/debian", "--interval", "2", "--require-runtime", "hip")
-    service.until("unhealthy", ids=["smoke-wrong-result"])
+    service.until("unhealthy", ids=["smoke-crash"])
     FAULT_FILE.unlink()
     service.until("healthy", verdict="ready", warnings=[])
     assert "runtime-missing" not in service.get("/v1/events")[1]

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import urllib.parse
 from html.parser import HTMLParser
@@ -9,11 +10,12 @@ from typing import Any
 
 from rig import SOURCE, require_programs
 from rig.files import write
-from rig.service import CARD, PORT, RADEON_WITH_HIP, Service, eventually, fetch, log, on_machine, sysfs
+from rig.service import CARD, PORT, RADEON_WITH_HIP, SECOND_CARD, Service, eventually, fetch, log, on_machine, sysfs
 
 FILES = SOURCE / "deploy/helm/gpuready/files"
 HOSTILE = "</h3><script>document.title='owned'</script><img src=//127.0.0.1:9770/x> \"a\\b\" &lt;"
 SENSORS = {"product_name": HOSTILE, "ras/umc_err_count": "ue: 0\nce: 3", "hwmon/hwmon1/power1_average": 35_000_000}
+HELD_BACK = {"state_format": 1, "held_back": {"gpu-hang": {"until": 1 << 40, "revision": 1}}}
 MACHINE = RADEON_WITH_HIP | {"gpus": [{"model": "rx7900xtx", "device": 0x7FFF, "sysfs": SENSORS}]}
 
 
@@ -31,9 +33,10 @@ def query(expression: str) -> Any:
 def start_prometheus() -> None:
     # The rules as shipped, but with no wait before they fire.
     write("/tmp/alerts.yaml", re.sub(r"for: \w+", "for: 0s", (FILES / "alerts.yaml").read_text()))
+    write("/tmp/targets.json", json.dumps([{"targets": [f"127.0.0.1:{PORT}"]}]))
     write("/tmp/prometheus.yaml", json.dumps({
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"}, "rule_files": ["/tmp/alerts.yaml"],
-        "scrape_configs": [{"job_name": "gpuready", "static_configs": [{"targets": [f"127.0.0.1:{PORT}"]}]}]}))
+        "scrape_configs": [{"job_name": "gpuready", "file_sd_configs": [{"files": ["/tmp/targets.json"]}]}]}))
     subprocess.Popen(["prometheus", "--config.file=/tmp/prometheus.yaml", "--storage.tsdb.path=/tmp/data",
                       "--web.listen-address=127.0.0.1:9090", "--log.level=error"])
 
@@ -50,21 +53,42 @@ def test_prometheus_scrapes_it_and_alerts_fire() -> None:
     subprocess.run(["promtool", "check", "metrics"], input=service.get("/metrics")[1], text=True, check=True)
     eventually(lambda: query("gpuready_verified == 1"), pause=0.3)
     assert query("gpuready_gpu_info")[0]["metric"]["name"] == HOSTILE
-    assert firing() == set()
+    eventually(lambda: firing() == set(), pause=0.3)
 
     write(sysfs("hwmon/hwmon1/temp1_input"), 97000)
+    write(sysfs("current_link_width"), 1)
     log(f"amdgpu {CARD}: amdgpu: GPU reset(1) failed")
-    eventually(lambda: firing() == {"GPUUnhealthy", "GPUNearTemperatureLimit"}, pause=0.3)
+    eventually(lambda: firing() == {"GPUUnhealthy", "GPUNearTemperatureLimit", "GPUWarning"}, pause=0.3)
     assert query('ALERTS{alertname="GPUUnhealthy"}')[0]["metric"]["id"] == "gpu-reset-failed"
     for panel in json.loads((FILES / "dashboard.json").read_text())["panels"]:
         for target in panel["targets"]:
-            assert query(target["expr"].replace("$instance", ".*").replace("$__rate_interval", "1m"))
-    for name in re.findall(r"gpuready_\w+", (FILES / "alerts.yaml").read_text()):
+            assert query(target["expr"].replace("$instance", ".*").replace("$__range", "1m")), panel["title"]
+    for name in set(re.findall(r"gpuready_\w+", (FILES / "alerts.yaml").read_text())) - {"gpuready_held_back"}:
         assert query(name)
     os.remove("/dev/kmsg")
     eventually(lambda: "GPUUnexamined" in firing(), pause=0.3)
     service.stop()
-    eventually(lambda: "GPUMonitorDown" in firing(), pause=0.3)
+    eventually(lambda: {"GPUMonitorDown", "GPUMonitorsAbsent"} <= firing(), pause=0.3)
+
+
+@on_machine(prepare=needs_monitors, gpus=[{"model": "mi300x-cpx", "count": 2}],
+            files={"/var/lib/gpuready/state.json": json.dumps(HELD_BACK)})
+def test_alerts_and_the_page_go_by_card() -> None:
+    start_prometheus()
+    service = Service("--interval", "0.5")
+    log(f"amdgpu {SECOND_CARD}: amdgpu: GPU reset(1) failed")
+    eventually(lambda: firing() == {"GPUUnhealthy", "GPUBrakeEngaged"}, pause=0.3)
+    assert [alert["metric"]["card"] for alert in query('ALERTS{alertname="GPUUnhealthy"}')] == [SECOND_CARD]
+    page = service.get("/")[1]
+    assert f"<h1>Unhealthy: {SECOND_CARD}</h1>" in page
+    assert re.findall(r'<article class="gpu (\w+)"', page) == ["bad", "good"]
+    sysfs("", CARD).unlink()
+    for node in range(1, 9):
+        shutil.rmtree(f"/sys/class/kfd/kfd/topology/nodes/{node}")
+    eventually(lambda: "GPUsFewer" in firing(), pause=0.3)
+    # As when a pod is deleted: the target itself is gone.
+    write("/tmp/targets.json", "[]")
+    eventually(lambda: "GPUMonitorDown" in firing() and not query("up"), pause=0.3)
 
 
 class Page(HTMLParser):
@@ -99,7 +123,7 @@ def test_chromium_shows_the_page_and_a_hostile_name_stays_text() -> None:
     log(f"amdgpu {CARD}: amdgpu: GPU reset(1) failed <script>alert(1)</script>")
     service.until("unhealthy")
     broken = Page()
-    assert {("h1", "Unhealthy"), ("h3", HOSTILE), ("code", "gpu-reset-failed")} <= set(broken.texts)
+    assert {("h1", f"Unhealthy: {CARD}"), ("h3", HOSTILE), ("code", "gpu-reset-failed")} <= set(broken.texts)
     assert ("h2", "Recent history") in broken.texts
     assert any("<script>alert(1)" in text for _, text in broken.texts)
     for page in (healthy, broken):

@@ -1,15 +1,17 @@
-"""Hard faults: they outlast their evidence and a restart, and end with a reboot or `clear`."""
+"""What the service remembers, and what ends it. tests/unit/policy_model_test.cpp has the long sequences."""
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
+from rig import SOURCE
 from rig.files import write
-from rig.service import CARD, RADEON_WITH_HIP, SECOND_CARD, Service, gpuready, log, on_machine, sysfs
+from rig.service import (BOOT_ID, CARD, FAULT_FILE, RADEON_WITH_HIP, SECOND_CARD, Service, eventually, gpuready, log,
+                         on_machine, reboot, sysfs)
 
 STATE = Path("/var/lib/gpuready/state.json")
-BOOT_ID = "sys/kernel/random/boot_id"
 AS_TESTER: dict[str, Any] = dict(user=1000, group=1000, extra_groups=[44, 109],
                                  env={**os.environ, "HOME": "/home/tester"})
 
@@ -34,9 +36,139 @@ def test_a_hard_fault_outlasts_a_kernel_the_log_and_a_kill_but_not_a_reboot() ->
     service.until("unhealthy", ids=["gpu-reset-failed"])
     service.stop()
     assert errors_of_doctor() == ["gpu-reset-failed"]
-    Path("/proc", BOOT_ID).write_text("second-boot")
+    reboot()
     assert errors_of_doctor() == []
+    service = Service()
+    service.until("healthy")
+    log(failed_reset())
+    service.until("unhealthy")
+    service.stop()
+    reboot()
+    assert errors_of_doctor() == ["gpu-reset-failed"]  # It has come back once, and now waits for a person.
+    assert gpuready("clear").returncode == 0
     Service().until("healthy")
+
+
+@on_machine(gpus=[{"model": "mi210"}], proc={BOOT_ID: "first-boot"},
+            files={str(STATE): (SOURCE / "tests/stored/state-1.json").read_text()})
+def test_the_first_releases_file_tells_which_card_was_faulty_before_the_reboot() -> None:
+    reboot()
+    service = Service()
+    assert "gone since the reboot" in service.until("unhealthy", ids=["gpu-lost"], gpus=[SECOND_CARD])["summary"]
+    assert gpuready("clear", SECOND_CARD).returncode == 0
+    service.until("healthy")
+
+
+@on_machine(RADEON_WITH_HIP, gpus=[{"model": "rx7900xtx", "properties": {"unique_id": 0xABC123}}],
+            proc={BOOT_ID: "first-boot"})
+def test_a_wrong_answer_and_its_history_stay_with_the_card_until_it_is_replaced() -> None:
+    def raised(selector: str) -> list[str]:
+        return [row["id"] for row in service.json(f"/v1/events/{selector}")["events"] if row["kind"] == "raised"]
+
+    FAULT_FILE.write_text("skip")
+    service = Service()
+    service.until("unhealthy")
+    FAULT_FILE.unlink()
+    service.stop()
+    service = Service()
+    service.until("unhealthy", ids=["smoke-wrong-result"], verified=True)
+    assert raised("0") == ["smoke-wrong-result"]
+    service.stop()
+    reboot()
+    assert errors_of_doctor() == ["smoke-wrong-result"]
+    properties = Path("/sys/class/kfd/kfd/topology/nodes/1/properties")
+    properties.write_text(properties.read_text().replace(str(0xABC123), "7"))
+    service = Service()
+    service.until("healthy", verified=True)
+    assert (raised("0"), raised("GPU-0000000000abc123")) == ([], ["smoke-wrong-result"])
+    assert "abc123" not in gpuready("snapshot", "--quick").stdout
+
+
+@on_machine(gpus=[{"model": "mi210"}], kmsg=[failed_reset()])
+def test_a_kill_at_any_write_loses_neither_the_fault_nor_the_history() -> None:
+    def story() -> list[str]:
+        return [row["id"] for row in service.json("/v1/events")["events"] if row["kind"] == "raised"]
+
+    service = Service()
+    service.until("unhealthy")
+    service.stop()
+    Path("/dev/kmsg").write_text("")
+    shutil.copytree(STATE.parent, "/tmp/before")
+    kills = 0
+    for call in ("write", "fsync", "fdatasync", "rename,renameat,renameat2"):
+        for count in range(1, 9):
+            shutil.copytree("/tmp/before", STATE.parent, dirs_exist_ok=True)
+            write(sysfs("ras/umc_err_count"), "ue: 0\nce: 0")
+            first = Service()
+            first.until("unhealthy")
+            with subprocess.Popen(["strace", "-f", "-b", "execve", "-qqo/dev/null", f"-etrace={call}",
+                                   f"-einject={call}:signal=KILL:when={count}", "-p", str(first.process.pid)]):
+                eventually(lambda: "TracerPid:\t0" not in Path(f"/proc/{first.process.pid}/status").read_text())
+                write(sysfs("ras/umc_err_count"), "ue: 1\nce: 0")
+                os.chmod("/dev/kfd", 0o660)
+                eventually(lambda: first.process.poll() or "ecc-" in first.get("/healthz")[1])
+                kills += first.process.poll() is not None
+                first.process.kill()
+                first.process.wait()
+            service = Service()
+            service.until("unhealthy", ids=["ecc-uncorrectable"], warnings=[])
+            assert story() == ["gpu-reset-failed", "ecc-uncorrectable"] and "gpu-reset-failed" in STATE.read_text()
+            service.stop()
+    assert kills >= 4
+
+
+@on_machine(kmsg=[failed_reset()])
+def test_a_torn_line_of_the_history_costs_only_itself() -> None:
+    history = STATE.with_name("history.jsonl")
+    service = Service()
+    service.until("unhealthy")
+    service.stop()
+    history.write_text(history.read_text()[:-20])
+    service = Service()
+    service.until("unhealthy")
+    rows = [json.loads(line) for line in history.read_text().splitlines()[1:]]
+    assert rows == service.json("/v1/events")["events"]
+    assert [row["kind"] for row in rows] == ["started", "kernel-log", "raised", "started", "health"]
+
+
+@on_machine(gpus=[{"model": "mi210", "count": 2}])
+def test_an_event_names_the_job_that_the_fault_has_ended() -> None:
+    job = subprocess.Popen(["sleep", "600"], env={"SLURM_JOB_ID": "4711"})
+    write(f"/sys/class/kfd/kfd/proc/{job.pid}/vram_4322", 1 << 30)
+    service = Service("--interval", "3600")
+    service.until("healthy")
+    job.kill()
+    job.wait()
+    shutil.rmtree(f"/sys/class/kfd/kfd/proc/{job.pid}")
+    log(failed_reset(), f"amdgpu {SECOND_CARD}: amdgpu: device lost from bus!")
+    service.until("unhealthy", gpus=[CARD, SECOND_CARD])
+    raised = {row["id"]: row["jobs"] for row in service.json("/v1/events")["events"] if row["kind"] == "raised"}
+    assert raised == {"gpu-reset-failed": [], "gpu-lost": ["Slurm job 4711"]}
+    assert "Slurm job 4711 held the GPU" in gpuready("doctor", "--quick", "--json").stdout
+    assert "4711" not in gpuready("snapshot", "--quick").stdout
+
+
+@on_machine(gpus=[{"model": "mi210", "count": 2}], kmsg=[failed_reset(), failed_reset(SECOND_CARD)])
+def test_a_silence_is_shown_outlasts_a_restart_and_keeps_to_its_gpu() -> None:
+    service = Service("--interval", "3600")
+    service.until("unhealthy")
+    for wrong in (["gpu-reset-faild", "--for", "1h"], ["gpu-hang", "--for", "4"], ["gpu-hang:7", "--for", "1h"]):
+        assert gpuready("silence", *wrong).returncode == 2
+    assert "sudo gpuready silence" in gpuready("silence", "gpu-hang", "--for", "1h", **AS_TESTER).stderr
+    assert gpuready("silence", "gpu-reset-failed:0", "--for", "1h30m").returncode == 0
+    service.until("unhealthy", gpus=[SECOND_CARD], silenced=["gpu-reset-failed"])
+    assert service.metric(f'problem{{id="gpu-reset-failed",card="{CARD}",effect="silenced"}}') == 1
+    assert gpuready("silence", "gpu-reset-failed", "--for", "1d").returncode == 0
+    service.stop()
+    assert gpuready("check", "--format", "nagios").stdout == "GPU OK - silenced for now: gpu-reset-failed\n"
+    service = Service("--interval", "3600")
+    service.until("healthy", drain=False)
+    assert service.json("/v1/report")["findings"][0]["id"] == "gpu-reset-failed"
+    assert gpuready("silence", "gpu-reset-failed", "--for", "0").returncode == 0
+    service.until("unhealthy", gpus=[CARD, SECOND_CARD])
+    assert gpuready("silence", "gpu-reset-failed", "--for", "3s").returncode == 0
+    eventually(lambda: service.json("/v1/events")["events"][-1]["id"] == "healthy")
+    service.until("unhealthy")
 
 
 @on_machine(gpus=[{"model": "mi210", "count": 2}], kmsg=[failed_reset(), failed_reset(SECOND_CARD)])

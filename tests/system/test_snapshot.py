@@ -1,4 +1,5 @@
 """Snapshots, `doctor --from`, `diff` and `--markdown`."""
+import re
 from typing import Any
 
 import pytest
@@ -99,3 +100,21 @@ def test_each_example_shows_what_its_name_says() -> None:
     for name, cause in EXAMPLES.items():
         report = run(f"gpuready doctor --json --from /run/rig/source/examples/{name}.json").check(bool(cause)).json()
         assert ids(report)[0] == cause if cause else report["verdict"] == "ready"
+
+
+def test_diff_names_the_odd_machines_of_many_snapshots_or_reports() -> None:
+    result = run("""
+        vbios=/sys/bus/pci/devices/0000:03:00.0/vbios_version
+        take() { gpuready snapshot --quick > $1; gpuready doctor --quick --json > $1.report; }
+        echo 113-063 > $vbios; take a; take b; take c; gpuready diff a b c; gpuready diff a b.report c.report
+        echo 113-059 > $vbios; take old
+        echo 113-001 > $vbios; take older
+        gpuready diff a old b c || echo "status $?"; gpuready diff a.report old.report b c || echo "status $?"
+        gpuready diff a old older || echo "status $?"; gpuready diff a || echo "status $?"
+        """, gpus=[{"model": "mi210"}], root=True).check()
+    snapshots, reports, undecided, alone, _ = re.split(r"(?<=status \d\n)", result.out)
+    assert snapshots == ("1 of 4 machines differs from most.\n\nold\n  health.sysfs[0000:03:00.0].settings.vbios\n"
+                         '    here: "113-059"\n    most: "113-063"\nstatus 1\n')
+    assert 'old.report\n  cards[0000:03:00.0].vbios\n    here: "113-059"' in reports
+    assert "No value has a majority" in undecided and '"113-001"  on older' in undecided
+    assert alone == "status 2\n"

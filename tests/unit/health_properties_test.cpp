@@ -5,8 +5,8 @@
 #include <random>
 
 #include "checkup/checkup.hpp"
+#include "daemon/drain.hpp"
 #include "daemon/examination.hpp"
-#include "daemon/messages.hpp"
 #include "rules/topic.hpp"
 
 namespace gpuready {
@@ -99,10 +99,11 @@ TEST(Draining, AnImageThatReachesNoGpuIsNoEvidence) {
 
 TEST(Tainting, OnlyEvidenceTaintsAndOnlyAResultLifts) {
   const auto changes = [](bool tainted, const Health& health) {
-    const std::string node = tainted ? R"({"spec":{"taints":[{"key":"gpuready/unhealthy"}]}})" : "{}";
-    return !patches_for_node(node, health, "now")->taints.empty();
+    return node_should_be_tainted(health, true).value_or(tainted) != tainted;
   };
   EXPECT_TRUE(changes(false, {.status = HealthStatus::Unhealthy, .drain = true}));
+  EXPECT_EQ(node_should_be_tainted({.drain = true}, false), std::nullopt);
+  EXPECT_EQ(node_should_be_tainted({.drain = true, .hard = true}, false), true);
   EXPECT_FALSE(changes(false, {.status = HealthStatus::Unverified}));
   EXPECT_FALSE(changes(false, {.status = HealthStatus::Stale}));
   EXPECT_FALSE(changes(true, {.status = HealthStatus::Stale}));

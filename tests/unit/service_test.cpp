@@ -4,11 +4,11 @@
 
 #include "base/files.hpp"
 #include "daemon/kernel_schedule.hpp"
+#include "daemon/kubernetes/marks.hpp"
 #include "daemon/labels.hpp"
-#include "daemon/messages.hpp"
-#include "daemon/slurm.hpp"
-#include "daemon/state_store.hpp"
-#include "model/state_json.hpp"
+#include "daemon/slurm_drain.hpp"
+#include "model/json_codec.hpp"
+#include "queries/state_carry.hpp"
 #include "queries/state_merge.hpp"
 #include "rules/causes.hpp"
 #include "rules/state/state.hpp"
@@ -19,8 +19,9 @@ namespace {
 
 TEST(ServiceState, TheFirstFormatStillOpens) {
   const std::string text = read_file(GPUREADY_SOURCE_DIR "/tests/stored/state-1.json").value_or("");
-  const auto state = state_from_json(text, "first-boot");
-  ASSERT_TRUE(state) << state.error().message;
+  const auto stored = state_from_json(text);
+  ASSERT_TRUE(stored) << stored.error().message;
+  const HealthState* state = &stored->state;
   ASSERT_EQ(state->faults.size(), 1);
   EXPECT_EQ(state->faults[0].finding.id, id::kGpuResetFailed);
   EXPECT_EQ(state->faults[0].card(), "0000:04:00.0");
@@ -28,7 +29,12 @@ TEST(ServiceState, TheFirstFormatStillOpens) {
   const CardMemory& cleared = state->cards.at("0000:03:00.0");
   EXPECT_TRUE(cleared.seen && cleared.cleared_at > 0 && cleared.cleared_through);
   EXPECT_EQ(cleared.counters.at("ecc_uncorrectable"), 2);
-  EXPECT_THAT(state_from_json(text, "second-boot")->faults, testing::IsEmpty());
+  EXPECT_EQ(state->faults[0].lasting(), Lasts::UntilReboot);
+  const HealthState later = state_for({.system = {.boot_id = {"second-boot"}}}, *stored);
+  EXPECT_THAT(later.faults, testing::IsEmpty());
+  EXPECT_THAT(later.cards.at("0000:04:00.0").faults_at_reboot, testing::ElementsAre(id::kGpuResetFailed));
+  EXPECT_TRUE(is_missed(later.cards.at("0000:04:00.0")));
+  EXPECT_FALSE(is_missed(later.cards.at("0000:03:00.0")));
 }
 
 TEST(ServiceState, AClearEndsOnlyEarlierFaultsWhateverTheOrderOfMerging) {
@@ -111,8 +117,8 @@ TEST(ServiceText, LinesAndLabelsFitWhateverAGpuIsCalled) {
 
 TEST(ServiceKubernetes, OtherTaintsStayAndOursFollowsTheHealth) {
   const auto taints = [](const std::string& present, bool healthy) {
-    return patches_for_node(R"({"spec":{"taints":[)" + present + "]}}", {.healthy = healthy, .drain = !healthy}, "now")
-        ->taints;
+    const Json patch = taint_patch(*parse_json(R"({"spec":{"taints":[)" + present + "]}}"), !healthy);
+    return patch.is_null() ? "" : dump_json(patch);
   };
   const std::string theirs = R"({"key":"theirs"})";
   const std::string both = theirs + R"(,{"key":"gpuready/unhealthy"})";

@@ -104,6 +104,7 @@ void LogReader::keep(LogLine line, const std::optional<LogMeaning>& meaning) {
   if (meaning) identity += format(" {} {} {}", name_of(meaning->kind), meaning->detail, meaning->xid.value_or(0));
   if (const auto earlier = std::ranges::find(kept_, identity, &Kept::identity); earlier != kept_.end()) {
     line.count += earlier->line.count;
+    line.first_microseconds = earlier->line.first_microseconds.value_or(earlier->line.microseconds);
     kept_.erase(earlier);
   }
   kept_.push_back({std::move(line), std::move(identity), weight});

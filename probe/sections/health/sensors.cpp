@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "probe/sections/health/card_settings.hpp"
 
 namespace gpuready {
 namespace {
@@ -90,6 +91,7 @@ CardHealth read_card_sensors(const Gpu& gpu) {
     return health;
   }
   health.link = read_pcie_link(gpu);
+  read_card_settings(gpu, health);
   for (const std::string& name : list_directory(gpu.sysfs + "/hwmon").value_or({})) {
     if (health.temperatures.empty()) read_hwmon(format("{}/hwmon/{}", gpu.sysfs, name), health);
   }

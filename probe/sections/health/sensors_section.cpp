@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/parallel.hpp"
+#include "probe/sections/health/jobs.hpp"
 #include "probe/sections/health/memory_holders.hpp"
 #include "probe/sections/health/sensors.hpp"
 
@@ -23,14 +24,14 @@ Strings gpus_used_by(const std::string& process) {
   return used;
 }
 
-void count_kfd_processes(const Snapshot& known, std::vector<CardHealth>& cards) {
+void read_kfd_processes(const ProbeInput& in, std::vector<CardHealth>& cards) {
   const auto processes = list_directory(format("{}/proc", kKfdFolder));
   if (!processes) return;
   StringMap card_by_kfd_id;
-  std::map<std::string, int> counts;
-  for (const Gpu& gpu : known.gpus) {
+  std::map<std::string, std::vector<int64_t>> pids;
+  for (const Gpu& gpu : in.known.gpus) {
     if (!gpu.kfd_node) continue;
-    counts[gpu.card()] = 0;
+    pids[gpu.card()] = {};
     if (processes->empty()) continue;
     const auto id = read_attribute(format("{}/topology/nodes/{}/gpu_id", kKfdFolder, *gpu.kfd_node));
     if (id) card_by_kfd_id[*id] = gpu.card();
@@ -40,16 +41,18 @@ void count_kfd_processes(const Snapshot& known, std::vector<CardHealth>& cards) 
     for (const std::string& id : gpus_used_by(format("{}/proc/{}", kKfdFolder, pid))) {
       add_once(held, lookup(card_by_kfd_id, id));
     }
-    for (const std::string& card : held) ++counts[card];
+    for (const std::string& card : held) pids[card].push_back(parse_integer(pid).value_or(0));
   }
   for (CardHealth& health : cards) {
-    if (counts.contains(health.card)) health.processes = counts[health.card];
+    if (!pids.contains(health.card)) continue;
+    health.processes = static_cast<int>(pids[health.card].size());
+    health.jobs = name_jobs(in, pids[health.card]);
   }
 }
 
 void read_health(const ProbeInput& in, Snapshot& out) {
   std::vector<CardHealth> cards = read_each_card(in, in.known.bound_gpus(), read_card_sensors, out);
-  if (in.known.kfd.present) count_kfd_processes(in.known, cards);
+  if (in.known.kfd.present) read_kfd_processes(in, cards);
   for (CardHealth& health : cards) {
     const auto gpu = std::ranges::find(in.known.gpus, health.card, &Gpu::card);
     if (gpu != in.known.gpus.end()) read_amd_memory_use(in, *gpu, health);

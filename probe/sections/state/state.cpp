@@ -16,7 +16,7 @@ Strings state_folders(const ProbeRequest& request) {
 
 void read_state(const ProbeInput& in, Snapshot& out) {
   for (const std::string& folder : state_folders(in.request)) {
-    const auto state = load_state(folder, in.known.system.boot_id.text);
+    const auto state = load_state(folder, in.known);
     if (state) {
       merge_state(*state, out.state);
     } else {

@@ -16,42 +16,71 @@ labels:
   app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{- define "gpuready.arguments" -}}
-- --as-host
-- --listen=:{{ .Values.port }}
-- --state-dir=/var/lib/gpuready
-- --interval={{ .Values.interval }}
-- --kernel-interval={{ .Values.kernelInterval }}
-- --timeout={{ .Values.timeout }}
-{{- if .Values.requireKernel }}
-- --require-kernel
+{{/* For what belongs to the whole cluster. */}}
+{{- define "gpuready.clusterName" -}}
+{{ include "gpuready.name" . }}-{{ .Release.Namespace }}
 {{- end }}
-{{- if not (kindIs "invalid" .Values.expectGpus) }}
-- --expect-gpus={{ .Values.expectGpus }}
+
+{{- define "gpuready.image" -}}
+image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toString) | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- end }}
-{{- range .Values.requireRuntimes }}
-- --require-runtime={{ . }}
+
+{{/* Not empty if the pods talk to the API server. */}}
+{{- define "gpuready.editsNodes" -}}
+{{ if or .Values.nodeCondition .Values.taint .Values.deviceTaints .Values.amdHealthSocket }}yes{{ end }}
 {{- end }}
-{{- range .Values.ignore }}
-- {{ printf "--ignore=%s" . | quote }}
+
+{{- define "gpuready.unprivileged" -}}
+runAsNonRoot: true
+runAsUser: {{ .Values.runtimeUser | int }}
+runAsGroup: {{ .Values.runtimeUser | int }}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+seccompProfile: {type: RuntimeDefault}
 {{- end }}
-{{- if .Values.nodeCondition }}
-- --node-condition
+
+{{/* The vendors that have a DaemonSet, in the order in which they claim nodes; or "all". */}}
+{{- define "gpuready.vendors" -}}
+{{- $names := list }}
+{{- range $name := list "nvidia" "amd" "intel" }}
+{{- $vendor := get $.Values.vendors $name | default dict }}
+{{- if $vendor.runtimeImage }}{{ $names = append $names $name }}
+{{- else if $vendor }}{{ fail (printf "set vendors.%s.runtimeImage" $name) }}{{ end }}
 {{- end }}
-{{- if .Values.taint }}
-- --taint
+{{- if and $names .Values.runtimeImage }}{{ fail "set runtimeImage or the vendors' own, not both" }}{{ end }}
+{{- if not (or $names .Values.runtimeImage) }}
+{{- fail "set runtimeImage to the ROCm or CUDA image that the kernel should run in" }}
 {{- end }}
-{{- if .Values.nodeFeatures.enabled }}
-- --labels-file=/run/gpuready/features/gpuready
+{{- $names | default (list "all") | join " " }}
 {{- end }}
-{{- if .Values.tlsSecret }}
-- --tls-cert=/run/gpuready/tls/tls.crt
-- --tls-key=/run/gpuready/tls/tls.key
+
+{{/* Takes the root and a vendor's name. */}}
+{{- define "gpuready.fleet" -}}
+{{- $root := first . }}
+{{- printf "%s.%s" $root.Release.Namespace $root.Release.Name | trunc 55 | trimAll "-." }}.{{ last . }}
 {{- end }}
-{{- if .Values.tokenSecret }}
-- --token-file=/run/gpuready/token/token
+
+{{/* Takes the root and a vendor's name. A node matches any one term, and all of that term's expressions. */}}
+{{- define "gpuready.gpuNodes" -}}
+{{- $root := first . }}
+{{- $vendor := last . }}
+{{- $installed := include "gpuready.vendors" $root | splitList " " }}
+{{- $taken := list }}
+{{- $terms := list }}
+{{- range $name := list "nvidia" "amd" "intel" }}
+{{- range $label := get $root.Values.gpuNodeLabels $name | default list }}
+{{- $parts := splitList "=" $label }}
+{{- $has := dict "key" (first $parts) "operator" "Exists" }}
+{{- $lacks := dict "key" (first $parts) "operator" "DoesNotExist" }}
+{{- if rest $parts }}
+{{- $has = dict "key" (first $parts) "operator" "In" "values" (rest $parts) }}
+{{- $lacks = dict "key" (first $parts) "operator" "NotIn" "values" (rest $parts) }}
 {{- end }}
-{{- range .Values.extraArgs }}
-- {{ . | quote }}
+{{- if has $vendor (list "all" $name) }}{{ $terms = append $terms (dict "matchExpressions" (prepend $taken $has)) }}
+{{- else if has $name $installed }}{{ $taken = append $taken $lacks }}{{ end }}
 {{- end }}
+{{- end }}
+{{- toJson (dict "nodeAffinity" (dict "requiredDuringSchedulingIgnoredDuringExecution" (dict "nodeSelectorTerms" $terms))) }}
 {{- end }}

@@ -1,5 +1,5 @@
-{{- if or .Values.nodeCondition .Values.taint }}
-{{- $role := printf "%s-%s" (include "gpuready.name" .) .Release.Namespace }}
+{{- if include "gpuready.editsNodes" . }}
+{{- $role := include "gpuready.clusterName" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -10,9 +10,14 @@ kind: ClusterRole
 metadata:
   name: {{ $role }}
 rules:
-  - {apiGroups: [""], resources: [nodes], verbs: [get{{ if .Values.taint }}, patch{{ end }}]}
+  # The brake labels its own node, and counts the others.
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
   {{- if .Values.nodeCondition }}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  {{- end }}
+  {{- if .Values.deviceTaints }}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [list, create, delete]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

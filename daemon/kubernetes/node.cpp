@@ -1,0 +1,89 @@
+#include "daemon/kubernetes/node.hpp"
+
+#include <thread>
+
+#include "daemon/drain.hpp"
+#include "daemon/kubernetes/device_taints.hpp"
+#include "daemon/kubernetes/marks.hpp"
+#include "daemon/kubernetes/node_brake.hpp"
+#include "daemon/log.hpp"
+#include "model/json_codec.hpp"
+#include "rules/topic.hpp"
+
+namespace gpuready {
+namespace {
+
+constexpr std::chrono::seconds kRepeatPeriod{300};
+// The brake may have been released, and a DRA driver may have renamed its devices.
+constexpr std::chrono::seconds kRepeatPeriodWhileFaulty{60};
+
+std::string news_in(const Health& health) {
+  return format("{} {} {} {} {} {} {} {}", name_of(health.status), join(health.ids, ","), join(health.gpus, ","),
+                join(health.warnings, ","), health.drain, health.hard, health.cause, health.lacks_gpus);
+}
+
+}  // namespace
+
+std::string KubernetesNode::held_back() const {
+  const std::scoped_lock lock(mutex_);
+  return held_back_;
+}
+
+Status KubernetesNode::ask_brake(const Health& health, Json& node) {
+  // Where too little is known, the last cause keeps its place.
+  const bool is_known = health.drain || node_should_be_out(health, false).has_value();
+  const auto passed = pass_brake(api_, settings_, is_known ? health.cause : label_of(node, node_label::kFault), node);
+  brake_passed_ = passed.value_or(false);
+  const std::string held = brake_passed_ ? "" : health.cause;
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(held_back_, held) != held && !held.empty() && passed) {
+    log_line(format("{} has struck too many nodes at once, so the brake keeps this one in service", held));
+  }
+  return passed ? Status(Done{}) : passed.error();
+}
+
+// A step that fails does not keep a hard fault from taking the node out.
+Status KubernetesNode::publish(const Health& health, const std::vector<GpuStatus>& cards) {
+  const std::string path = "/api/v1/nodes/" + settings_.node_name;
+  auto node = api_.get(path);
+  if (!node) return node.error();
+  Status status = ask_brake(health, *node);
+  std::optional<bool> taint = node_should_be_tainted(health, brake_passed_);
+  if (settings_.device_taints) {
+    const auto left = keep_device_taints(api_, *node, settings_.fleet, cards, brake_passed_);
+    if (!left) status = left.error();
+    if (left && left->empty() && taint.value_or(false) && !has(health.ids, name_of(id::kGpuMissing))) taint = false;
+    if (left && !left->empty() && !settings_.taint) status = Error{"no DRA driver offers " + listed(*left)};
+  }
+  // The taints go first, while the node is still as it was read.
+  if (const Json changes = taint_patch(*node, taint); settings_.taint && !changes.is_null()) {
+    if (const auto sent = api_.patch(path, "merge", changes); !sent) status = sent.error();
+  }
+  if (settings_.node_condition) {
+    const Json changes = condition_patch(*node, health, brake_passed_, utc_now());
+    if (const auto sent = api_.patch(path + "/status", "strategic-merge", changes); !sent) status = sent.error();
+  }
+  return status;
+}
+
+void KubernetesNode::keep_informed(const std::function<std::shared_ptr<const Examination>()>& latest) {
+  std::string published;
+  Instant repeat_at;
+  std::chrono::seconds patience{1};
+  for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    const Instant now = std::chrono::steady_clock::now();
+    auto examination = latest();
+    const Health health = assess(*examination, {}, now);
+    // A restart says nothing about the GPUs, so the node stays as it is until there is a result.
+    if (health.status == HealthStatus::Starting || (news_in(health) == published && now < repeat_at)) continue;
+    const std::vector<GpuStatus> cards = assess_cards(*std::exchange(examination, nullptr), now);
+    const Status sent = publish(health, cards);
+    if (!sent) log_line("the node could not be updated: " + sent.error().message);
+    published = news_in(health);
+    patience = sent ? std::chrono::seconds(1) : std::min(2 * patience, kRepeatPeriodWhileFaulty);
+    const auto period = health.drain ? kRepeatPeriodWhileFaulty : kRepeatPeriod;
+    repeat_at = std::chrono::steady_clock::now() + (sent ? period : patience);
+  }
+}
+
+}  // namespace gpuready

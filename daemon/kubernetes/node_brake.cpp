@@ -1,0 +1,67 @@
+#include "daemon/kubernetes/node_brake.hpp"
+
+#include <ctime>
+
+#include "base/format.hpp"
+#include "daemon/kubernetes/marks.hpp"
+#include "model/json_codec.hpp"
+
+namespace gpuready {
+namespace {
+
+// An empty value takes the label away.
+Status set_labels(const KubernetesApi& api, const ServiceSettings& settings, const StringMap& labels, Json& node) {
+  Json changes = Json::object();
+  for (const auto& [name, value] : labels) {
+    if (label_of(node, name) != value) changes[name] = value.empty() ? Json() : Json(value);
+  }
+  if (changes.empty()) return Done{};
+  auto patched = api.patch("/api/v1/nodes/" + settings.node_name, "merge", {{"metadata", {{"labels", changes}}}});
+  if (!patched) return patched.error();
+  node = std::move(*patched);
+  return Done{};
+}
+
+Result<bool> brake_holds(const KubernetesApi& api, const ServiceSettings& settings, const std::string& cause) {
+  using namespace node_label;
+  const std::string fleet = format("{}={}", kFleet, settings.fleet);
+  const std::string struck = format("{},{}={}", fleet, kFault, cause);
+  const int64_t since = std::time(nullptr) - static_cast<int64_t>(settings.brake.window);
+  BrakeCount count;
+  size_t held = 0;
+  for (const auto& [selector, total] : {std::pair{struck, &count.struck},
+                                        {fleet, &count.fleet},
+                                        {format("{},{}=held", struck, kBrake), &held},
+                                        {format("{},{}>{}", struck, kFaultSince, since), &count.struck_lately}}) {
+    const auto nodes = api.count_nodes(selector);
+    if (!nodes) return nodes.error();
+    *total = *nodes;
+    count.engaged = held > 0;
+    // The limit only grows with the fleet, so most counts are not needed.
+    if (count.struck <= settings.brake.limit(count.fleet)) return false;
+    if (count.engaged) break;
+  }
+  return count.holds_back(settings.brake);
+}
+
+}  // namespace
+
+Result<bool> pass_brake(const KubernetesApi& api, const ServiceSettings& settings, const std::string& cause,
+                        Json& node) {
+  using namespace node_label;
+  StringMap labels = {{kFleet, settings.fleet}};
+  if (label_of(node, kFault) != cause) {
+    labels.insert(
+        {{kFault, cause}, {kFaultSince, cause.empty() ? "" : std::to_string(std::time(nullptr))}, {kBrake, ""}});
+  }
+  if (const Status set = set_labels(api, settings, labels, node); !set) return set.error();
+  if (cause.empty() || label_of(node, kBrake) == "passed") return !cause.empty();
+  const auto holds = brake_holds(api, settings, cause);
+  if (!holds) return holds.error();
+  if (const Status set = set_labels(api, settings, {{kBrake, *holds ? "held" : "passed"}}, node); !set) {
+    return set.error();
+  }
+  return !*holds;
+}
+
+}  // namespace gpuready

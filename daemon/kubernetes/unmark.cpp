@@ -1,0 +1,51 @@
+#include "daemon/kubernetes/unmark.hpp"
+
+#include "base/format.hpp"
+#include "daemon/call.hpp"
+#include "daemon/kubernetes/device_taints.hpp"
+#include "daemon/kubernetes/marks.hpp"
+#include "model/json_codec.hpp"
+
+namespace gpuready {
+namespace {
+
+// The label of the fleet goes last, so that another try finds what this one has left.
+Status unmark_node(const KubernetesApi& api, const std::string& name) {
+  using namespace node_label;
+  const std::string path = "/api/v1/nodes/" + name;
+  const Json gone = {{"type", kConditionType}, {"$patch", "delete"}};
+  const auto node = api.patch(path + "/status", "strategic-merge", {{"status", {{"conditions", Json::array({gone})}}}});
+  if (!node) return node.error().absent() ? Status(Done{}) : node.error();
+  Json changes = taint_patch(*node, false);
+  for (const char* label : {kFleet, kFault, kFaultSince, kBrake}) changes["metadata"]["labels"][label] = nullptr;
+  const auto patched = api.patch(path, "merge", changes);
+  return patched ? Status(Done{}) : patched.error();
+}
+
+}  // namespace
+
+Result<size_t> unmark_fleet(const KubernetesApi& api, const std::string& fleet) {
+  const std::string selector = format("{}={}", node_label::kFleet, fleet);
+  std::string rules_path;
+  const auto rules = list_device_taints(api, selector, rules_path);
+  if (!rules && !rules.error().absent()) return rules.error();
+  for (const Json& rule : rules.value_or(Json::array())) {
+    const Status removed = api.remove(rules_path + '/' + text_at(rule, "/metadata/name"));
+    if (!removed) return removed.error();
+  }
+  size_t count = 0;
+  std::string page;
+  do {
+    const auto list = api.get(
+        format("/api/v1/nodes?limit=50&labelSelector={}&continue={}", url_encoded(selector), url_encoded(page)));
+    if (!list) return list.error();
+    for (const Json& node : member_at(*list, "/items")) {
+      if (const Status done = unmark_node(api, text_at(node, "/metadata/name")); !done) return done.error();
+      ++count;
+    }
+    page = text_at(*list, "/metadata/continue");
+  } while (!page.empty());
+  return count;
+}
+
+}  // namespace gpuready

@@ -1,0 +1,75 @@
+"""A fleet in a real API server: a real service for each node, all on one described machine."""
+import os
+import subprocess
+import sys
+from collections import Counter
+from typing import Any
+
+import pytest
+
+from rig import hip_runtime, kubernetes
+from rig.kubernetes import apply, is_tainted, kubectl, thing
+from rig.paths import RIG_BIN, SEARCH_PATH
+from rig.service import FAULT_FILE, Service, eventually, on_machine
+
+
+def prepare() -> dict[str, Any]:
+    return {"env": {"PATH": f"{kubernetes.kubernetes_programs()}:{SEARCH_PATH}", "HIP": str(hip_runtime())}}
+
+
+def serve(number: int, *flags: str, **options: Any) -> Service:
+    port = 20_000 + number
+    return Service("--listen", f"127.0.0.1:{port}", "--state-dir", f"/tmp/state-{number}", "--node-name", f"n{number}",
+                   "--taint", "--node-condition", "--timeout", "120", *flags, port=port, **options)
+
+
+def nodes() -> list[Any]:
+    return list((kubectl("get", "nodes") or {"items": []})["items"])
+
+
+def tally(label: str) -> Counter[str]:
+    return Counter(node["metadata"].get("labels", {}).get(f"gpuready/{label}", "") for node in nodes())
+
+
+def conditions() -> Counter[str]:
+    return Counter(row["status"] for node in nodes() for row in node["status"].get("conditions", []))
+
+
+def strike_a_fleet(size: int, limit: int) -> None:
+    kubernetes.start_api_server()
+    kubernetes.act_as_pod()
+    apply(*(thing("v1", "Node", f"n{number}") for number in range(size + 300)))  # The rest have no GPU.
+    # The last node has a /dev of its own, which the software fault spares, and the only runtime.
+    own_dev = "cp -a /dev /tmp/dev; mount --bind /tmp/dev /dev; exec $0 $@"
+    simulator = {"LD_PRELOAD": f"{RIG_BIN}/libamdsim.so", "AMDSIM_FAULT_FILE": str(FAULT_FILE)}
+    serve(size - 1, "--rocm-path", os.environ["HIP"], "--interval", "5", "--kernel-interval", "5",
+          env=os.environ | simulator, wrapper=["unshare", "--mount", "sh", "-ec", own_dev])
+    services = [serve(number, stderr=subprocess.DEVNULL) for number in range(size - 1)]
+    eventually(lambda: conditions()["False"] == size, 300, pause=2)
+
+    os.rename("/dev/kfd", "/dev/away")
+    eventually(lambda: conditions()["False"] == 1 and tally("brake")[""] == 301, 400, pause=2)
+    out = sum(map(is_tainted, nodes()))
+    print(f"{size - 1} of {size} nodes struck: {out} taken out, {tally('brake')['held']} held back", file=sys.stderr)
+    assert out == conditions()["True"] == tally("brake")["passed"] <= limit
+    held = 'held_back{id="device-node-missing"}'
+    assert sum(service.metric(held) or 0 for service in services) == size - 1 - out
+
+    FAULT_FILE.write_text("skip")
+    eventually(lambda: is_tainted(kubectl("get", "node", f"n{size - 1}")), 200, pause=1)
+    assert sum(map(is_tainted, nodes())) == out + 1
+    os.rename("/dev/away", "/dev/kfd")
+    eventually(lambda: conditions()["False"] == size - 1, 400, pause=2)
+    assert (sum(map(is_tainted, nodes())), set(tally("fault"))) == (1, {""})
+
+
+@pytest.mark.unsanitized
+@on_machine(prepare=prepare, timeout=400)
+def test_one_cause_takes_out_at_most_three_of_ten_nodes() -> None:
+    strike_a_fleet(10, limit=3)
+
+
+@pytest.mark.release
+@on_machine(prepare=prepare, timeout=1500)
+def test_one_cause_takes_out_at_most_a_fifth_of_200_nodes() -> None:
+    strike_a_fleet(200, limit=40)
