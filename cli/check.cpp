@@ -86,15 +86,21 @@ class Check : public Command {
       request.gpus = job_gpus(current_environment(), show_node().value_or({}), machine->bound_gpus());
     }
     // After a kernel, the node is shown as it is by then.
-    auto shown = std::async(drain_ && !fresh_ ? std::launch::async : std::launch::deferred, show_node);
+    FileDescriptor turn;
+    const auto take_turn = [&] {
+      turn = lock_slurm_node(settings->node_name, std::chrono::milliseconds(fresh_ || retest_ ? 10'000 : 500));
+      return show_node();
+    };
+    auto shown = std::async(drain_ && !fresh_ ? std::launch::async : std::launch::deferred, take_turn);
     auto result = run_check(*settings, request);
     if (!result) return wrong_setting(result.error());
     if (!drain_) return *result;
     Result<SlurmNode> node = shown.get();
     if (retest_ && !fresh_ && node && node->drained_by_us() && !result->from_service && !result->health.hard) {
+      turn = FileDescriptor();
       result = run_check(*settings, {request.gpus, CheckRequest::Kernel::WhereDue});
       if (!result) return wrong_setting(result.error());
-      node = show_node();
+      node = take_turn();
     }
     return with_outcome(*result, node ? update_slurm_node(*settings, *node, *result, slurm_deadline()) : node.error());
   }
@@ -105,7 +111,7 @@ class Check : public Command {
     if (!outcome && result.status != CheckStatus::Critical) result.status = CheckStatus::Unknown;
     // A prolog fails only for a node that is to be out, or Slurm's own drain would undo the brake.
     const bool stays_in =
-        outcome ? *outcome == DrainOutcome::HeldBack || *outcome == DrainOutcome::NoEvidence : !result.health.drain;
+        outcome ? *outcome == DrainOutcome::HeldBack || *outcome == DrainOutcome::NoEvidence : !result.health.hard;
     if (format_ == kPrologFormat && result.status == CheckStatus::Critical && stays_in) {
       result.status = CheckStatus::Warning;
     }

@@ -206,6 +206,10 @@ Result<Snapshot> snapshot_of_sidecar(const Snapshot& host, const std::string& so
     const bool serves = node.gpus.empty() || std::ranges::find_first_of(node.gpus, gpus) != node.gpus.end();
     if (serves && node.kind != NodeKind::Card) command.push_back(node.path);
   }
+  // CUDA needs a MIG instance's capabilities. The first two are those that configure and monitor MIG.
+  for (const std::string& path : glob_paths("/dev/nvidia-caps/nvidia-cap*")) {
+    if (!path.ends_with("-cap1") && !path.ends_with("-cap2")) command.push_back(path);
+  }
   ProbeRequest inside = request;
   inside.settings["host"] = gpus_of_host(host);
   const ChildResult ran =

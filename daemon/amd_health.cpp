@@ -24,6 +24,12 @@ std::string plugins_name(const Gpu& gpu) {
 
 }  // namespace
 
+AmdHealth::AmdHealth(const std::string& state_folder) {
+  if (state_folder.empty()) return;
+  path_ = state_folder + "/unhealthy-cards";
+  out_ = words(read_regular_file(path_).value_or(""));
+}
+
 std::string AmdHealth::answer(const Examination& examination, bool brake_passed, Instant now) {
   enum Field : uint8_t { kState = 1, kId = 1, kUuid = 2, kHealth = 3, kDevice = 5 };
   std::string response;
@@ -41,6 +47,7 @@ std::string AmdHealth::answer(const Examination& examination, bool brake_passed,
                                              protobuf_field(kDevice, plugins_name(gpu)));
     }
   }
+  if (out_ != was_out && !path_.empty()) static_cast<void>(replace_file(path_, join(out_, "\n")));
   return response;
 }
 

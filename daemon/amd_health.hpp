@@ -12,11 +12,16 @@ inline constexpr const char* kAmdHealthMethod = "/metricssvc.MetricsService/List
 
 class AmdHealth {
  public:
+  // With no folder, nothing outlasts the process.
+  explicit AmdHealth(const std::string& state_folder);
+
   // A GPUStateResponse, with a row for each AMD GPU or partition.
   std::string answer(const Examination& examination, bool brake_passed, Instant now);
 
  private:
-  Strings out_;  // The cards that the last answer called unhealthy.
+  // The cards that the last answer called unhealthy. They stay so after a restart, until more is known.
+  Strings out_;
+  std::string path_;
 };
 
 }  // namespace gpuready

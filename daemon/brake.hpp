@@ -18,6 +18,13 @@ struct BrakeSettings {
   [[nodiscard]] size_t limit(size_t fleet) const { return std::max<size_t>(nodes, fleet * percent / 100); }
 };
 
+// The ids that count as one cause with this one: a bad driver hangs one node's GPU, and fails another's kernel.
+Strings alike_causes(const std::string& cause);
+
+// From when a fault counts as having struck at once with one of now. The kernel runs seldom and waits for jobs, so when
+// a node found a kernel's fault says nothing of when it struck.
+int64_t struck_at_once_since(const BrakeSettings& settings, const std::string& cause, int64_t now);
+
 // The nodes that have one cause, this one included.
 struct BrakeCount {
   size_t fleet = 0;

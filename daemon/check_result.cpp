@@ -152,17 +152,24 @@ Result<CheckResult> check_quickly(ServiceSettings settings, const CheckRequest& 
   return result;
 }
 
+// A service that has no new kernel to give still knows the GPUs' faults.
+CheckResult unless_service_knows_worse(const CheckResult& result, const ServiceSettings& settings,
+                                       const std::string& selector) {
+  const std::optional<Health> known = ask_service(settings, selector).value_or(std::nullopt);
+  return known && known->drain ? result_of(*known) : result;
+}
+
 Result<CheckResult> check_after_kernel(const ServiceSettings& settings, const CheckRequest& request) {
   const auto answer = ask_service_fresh(settings, request.gpus);
-  if (!answer && answer.error().code == ETIMEDOUT) return CheckResult{CheckStatus::Unknown, answer.error().message};
+  if (!answer && answer.error().code == ETIMEDOUT) {
+    return unless_service_knows_worse({CheckStatus::Unknown, answer.error().message}, settings, request.gpus);
+  }
   if (!answer) return answer.error();
   if (const std::optional<Health>& health = *answer) return result_of_gate(*health);
   OwnCheck own(settings);
   auto result = own.run(request);
   if (!result || result->status == CheckStatus::Critical) return result;
-  // A service that starts no kernel for this caller still knows what the caller's cannot show.
-  const std::optional<Health> known = ask_service(settings, own.selector()).value_or(std::nullopt);
-  return known && known->drain ? result_of(*known) : result;
+  return unless_service_knows_worse(*result, settings, own.selector());
 }
 
 }  // namespace

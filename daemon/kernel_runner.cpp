@@ -30,7 +30,9 @@ Status visit_image(const Snapshot& machine, const Strings& gpus, const ServiceSe
     }
   }
   if (inside->smoke.empty()) return Error{format("{} has no runtime for these GPUs", image)};
-  run.software = {std::move(inside->runtimes), std::move(inside->icds), std::move(inside->vulkan_drivers)};
+  StringMap& overrides = inside->subject.environment;
+  std::erase_if(overrides, [](const auto& one) { return !one.first.starts_with("HSA_OVERRIDE_GFX_VERSION"); });
+  run.software = {std::move(inside->runtimes), std::move(inside->icds), std::move(inside->vulkan_drivers), overrides};
   return Done{};
 }
 

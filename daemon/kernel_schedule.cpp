@@ -61,6 +61,7 @@ void KernelSchedule::apply(Snapshot& machine) {
     machine.runtimes = software.runtimes;
     machine.icds = software.icds;
     machine.vulkan_drivers = software.vulkan_drivers;
+    for (const auto& [name, value] : software.overrides) machine.subject.environment[name] = value;
     if (!tried_) machine.unchecked.push_back({.what = "runtimes", .why = "the image has not been started yet"});
   }
   if (!failure_.empty()) machine.unchecked.push_back({.what = "kernel", .why = failure_});

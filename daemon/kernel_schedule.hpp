@@ -9,6 +9,7 @@ struct ImageSoftware {
   std::vector<Runtime> runtimes;
   std::vector<Icd> icds;
   std::vector<VulkanDriver> vulkan_drivers;
+  StringMap overrides;  // Its HSA_OVERRIDE_GFX_VERSION variables, which can make a sound GPU answer wrongly.
 };
 
 // One run of the kernel on some GPUs.

@@ -22,6 +22,7 @@
 #include "daemon/monitor.hpp"
 #include "daemon/routes.hpp"
 #include "daemon/state_store.hpp"
+#include "probe/nvidia_driver_watch.hpp"
 
 namespace gpuready {
 namespace {
@@ -70,9 +71,10 @@ std::optional<std::string> current_token(const ServiceSettings& settings) {
 }
 
 // Until there is a result, a caller waits: any answer would offer a GPU that is known to be faulty.
-[[noreturn]] void serve_amd_health(FileDescriptor listener, const Monitor& monitor, const KubernetesNode* node) {
+[[noreturn]] void serve_amd_health(FileDescriptor listener, const Monitor& monitor, const KubernetesNode* node,
+                                   const std::string& state_folder) {
   while (!monitor.latest()->report) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  AmdHealth health;
+  AmdHealth health(state_folder);
   serve_grpc(std::move(listener), kAmdHealthMethod, [&] {
     return health.answer(*monitor.latest(), node == nullptr || node->brake_passed(), std::chrono::steady_clock::now());
   });
@@ -101,7 +103,8 @@ FileDescriptor open_amd_health_socket() {
   }
   FileDescriptor listener = or_give_up(listen_on(settings.listen.host, settings.listen.port));
 
-  Monitor monitor(settings, choose_state_folder(settings));
+  const std::string state_folder = choose_state_folder(settings);
+  Monitor monitor(settings, state_folder);
   const Policy policy = settings.policy();
   const auto handler = [&](const HttpRequest& request) {
     const Instant now = std::chrono::steady_clock::now();
@@ -113,13 +116,19 @@ FileDescriptor open_amd_health_socket() {
   HttpServer server(std::move(listener), std::move(local).value_or(FileDescriptor()), std::move(tls), handler,
                     [&] { return current_token(settings); });
   if (settings.amd_health_socket) {
-    std::thread(serve_amd_health, open_amd_health_socket(), std::cref(monitor), node.get()).detach();
+    std::thread(serve_amd_health, open_amd_health_socket(), std::cref(monitor), node.get(), state_folder).detach();
   }
   log_line(format("version {} serves on {}", product_version(), to_url(settings.listen, !settings.tls_cert.empty())));
 
   std::thread([&] {
     LabelFile labels(settings.labels_file);
-    give_up(monitor.run([&](const Examination& examination) { labels.update(examination); }));
+    const NvidiaDriverWatch driver;
+    give_up(monitor.run([&](const Examination& examination) {
+      labels.update(examination);
+      if (settings.as_host && variable("KUBERNETES_SERVICE_HOST") && driver.was_replaced()) {
+        give_up({"NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries"});
+      }
+    }));
   }).detach();
   if (node) std::thread([&] { node->keep_informed([&] { return monitor.latest(); }); }).detach();
   server.run();

@@ -1,5 +1,9 @@
 #include "daemon/slurm_drain.hpp"
 
+#include <cerrno>
+#include <thread>
+
+#include "base/unix_address.hpp"
 #include "daemon/state_store.hpp"
 #include "probe/state_file.hpp"
 #include "rules/topic.hpp"
@@ -64,9 +68,11 @@ Result<bool> slurm_brake_holds(const BrakeSettings& brake, const std::string& ow
   const auto with_gpus = static_cast<size_t>(std::ranges::count(*nodes, true, &SlurmNode::offers_gpus));
   BrakeCount count{
       .fleet = with_gpus > 0 ? with_gpus : nodes->size(), .struck = 1, .struck_lately = 1, .engaged = engaged};
-  const int64_t since = std::time(nullptr) - static_cast<int64_t>(brake.window);
+  const int64_t since = struck_at_once_since(brake, cause, std::time(nullptr));
+  const Strings alike = alike_causes(cause);
   for (const SlurmNode& node : *nodes) {
-    if (node.name == own_name || !node.drained_by_us() || !has(ids_in_reason(node.reason), cause)) continue;
+    const Strings ids = ids_in_reason(node.reason);
+    if (node.name == own_name || !node.drained_by_us() || std::ranges::find_first_of(ids, alike) == ids.end()) continue;
     ++count.struck;
     if (node.since.value_or(INT64_MAX) > since) ++count.struck_lately;
   }
@@ -77,19 +83,30 @@ Result<bool> slurm_brake_holds(const BrakeSettings& brake, const std::string& ow
 Result<DrainOutcome> drain_unless_braked(const ServiceSettings& settings, const std::string& name,
                                          const std::string& cause, const std::string& reason, Instant deadline) {
   HoldNote note(settings);
-  const auto holds = [&] { return slurm_brake_holds(settings.brake, name, cause, note.holds(cause), deadline); };
-  auto held = holds();
-  if (!held) return held.error();
-  if (!*held) {
+  const bool engaged = std::ranges::any_of(alike_causes(cause), [&](const std::string& id) { return note.holds(id); });
+  auto held = slurm_brake_holds(settings.brake, name, cause, engaged, deadline);
+  if (held && !*held) {
     if (const Status drained = set_slurm_node(name, reason, deadline); !drained) return drained.error();
-    held = holds().value_or(false);
-    if (const Status back = *held ? set_slurm_node(name, "", deadline) : Done{}; !back) return back.error();
+    held = slurm_brake_holds(settings.brake, name, cause, engaged, deadline);
+    if (const Status back = held.value_or(true) ? set_slurm_node(name, "", deadline) : Done{}; !back)
+      return back.error();
   }
+  if (!held) return held.error();
   note.set(*held ? cause : "");
   return *held ? DrainOutcome::HeldBack : DrainOutcome::Drained;
 }
 
 }  // namespace
+
+FileDescriptor lock_slurm_node(const std::string& name, std::chrono::milliseconds patience) {
+  const Instant deadline = std::chrono::steady_clock::now() + patience;
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    auto lock = listen_at("@gpuready-slurm-" + name);
+    if (lock || lock.error().code != EADDRINUSE || std::chrono::steady_clock::now() > deadline) {
+      return std::move(lock).value_or(FileDescriptor());
+    }
+  }
+}
 
 std::string_view describe(DrainOutcome outcome) {
   static constexpr std::string_view kTexts[] = {"",

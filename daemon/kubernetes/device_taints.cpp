@@ -92,17 +92,33 @@ Json rule_for(const OfferedDevice& device, const Json& node, const std::string& 
 const GpuStatus* card_of_rule(const Json& rule, const std::vector<OfferedDevice>& devices,
                               const std::vector<GpuStatus>& cards) {
   const auto device = std::ranges::find_if(devices, [&](const OfferedDevice& one) { return rule_selects(rule, one); });
-  if (device != devices.end()) return device->card;
+  if (device != devices.end() && device->card != nullptr) return device->card;
   const std::string address = text_at(rule, "/metadata/annotations/" + replace_all(kCardAnnotation, "/", "~1"));
   const auto card = std::ranges::find_if(cards, [&](const GpuStatus& one) { return one.gpu.card() == address; });
   return card == cards.end() ? nullptr : &*card;
 }
 
-}  // namespace
-
+// `path` is set to their collection, in the newest version that the server has.
 Result<Json> list_device_taints(const KubernetesApi& api, const std::string& label_selector, std::string& path) {
   return list_in_any_version(api, words("v1 v1beta2 v1alpha3"), "devicetaintrules",
                              "labelSelector=" + url_encoded(label_selector), path);
+}
+
+}  // namespace
+
+std::string device_taints_of(const Json& node) {
+  return format("{}={}", kNodeUidLabel, text_at(node, "/metadata/uid"));
+}
+
+Status remove_device_taints(const KubernetesApi& api, const std::string& label_selector) {
+  std::string path;
+  const auto rules = list_device_taints(api, label_selector, path);
+  if (!rules && !rules.error().absent()) return rules.error();
+  for (const Json& rule : rules.value_or(Json::array())) {
+    if (const Status removed = api.remove(path + '/' + text_at(rule, "/metadata/name")); !removed)
+      return removed.error();
+  }
+  return Done{};
 }
 
 Result<Strings> keep_device_taints(const KubernetesApi& api, const Json& node, const std::string& fleet,
@@ -111,7 +127,7 @@ Result<Strings> keep_device_taints(const KubernetesApi& api, const Json& node, c
     return card == nullptr ? false : card_should_be_out(card->health, brake_passed);
   };
   std::string path;
-  const auto rules = list_device_taints(api, format("{}={}", kNodeUidLabel, text_at(node, "/metadata/uid")), path);
+  const auto rules = list_device_taints(api, device_taints_of(node), path);
   if (!rules) return rules.error();
   Strings unoffered;
   for (const GpuStatus& card : cards) {

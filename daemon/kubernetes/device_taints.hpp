@@ -7,9 +7,10 @@
 
 namespace gpuready {
 
-// The rules with these labels. `path` is set to their collection, in the newest version that the server has.
-Result<KubernetesApi::Object> list_device_taints(const KubernetesApi& api, const std::string& label_selector,
-                                                 std::string& path);
+// Also succeeds where the server has no such rules.
+Status remove_device_taints(const KubernetesApi& api, const std::string& label_selector);
+// Selects the rules of this node.
+std::string device_taints_of(const KubernetesApi::Object& node);
 
 // Gives each device of a faulty card a rule, and ends the others' rules. The result is the cards that should be out,
 // and that no driver offers.

@@ -38,6 +38,11 @@ Json taint_patch(const Json& node, std::optional<bool> wanted) {
           {"spec", {{"taints", taints}}}};
 }
 
+Json condition_removal() {
+  const Json gone = {{"type", kConditionType}, {"$patch", "delete"}};
+  return {{"status", {{"conditions", Json::array({gone})}}}};
+}
+
 Json condition_patch(const Json& node, const Health& health, bool brake_passed, const std::string& now) {
   std::string before;
   for (const Json& old : member_at(node, "/status/conditions")) {

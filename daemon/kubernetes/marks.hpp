@@ -22,7 +22,8 @@ std::string label_of(const KubernetesApi::Object& object, const std::string& nam
 // A merge patch, which fails if the node has changed meanwhile. Null if it needs none, as with no wish.
 KubernetesApi::Object taint_patch(const KubernetesApi::Object& node, std::optional<bool> wanted);
 
-// A strategic merge patch for the node's status.
+// Strategic merge patches for the node's status.
+KubernetesApi::Object condition_removal();
 KubernetesApi::Object condition_patch(const KubernetesApi::Object& node, const Health& health, bool brake_passed,
                                       const std::string& now);
 

@@ -22,6 +22,14 @@ std::string news_in(const Health& health) {
                 join(health.warnings, ","), health.drain, health.hard, health.cause, health.lacks_gpus);
 }
 
+// A reboot ends the record of a kernel's fault, but only a kernel shows that it is over.
+Health as_proven(Health health, const std::string& last_cause) {
+  const bool awaits_kernel =
+      health.status == HealthStatus::Unverified && traits_of(FindingId(last_cause)).area == Area::Smoke;
+  if (awaits_kernel && !has(health.silenced, last_cause)) health.status = HealthStatus::Starting;
+  return health;
+}
+
 }  // namespace
 
 std::string KubernetesNode::held_back() const {
@@ -42,14 +50,31 @@ Status KubernetesNode::ask_brake(const Health& health, Json& node) {
   return passed ? Status(Done{}) : passed.error();
 }
 
+// An operator who turns an option off expects its marks to go. Without the right to, it cannot have left any.
+void KubernetesNode::drop_unwanted_marks(const std::string& path, Json& node) const {
+  if (label_of(node, node_label::kFleet) != settings_.fleet) return;
+  if (!settings_.device_taints) static_cast<void>(remove_device_taints(api_, device_taints_of(node)));
+  if (const Json changes = taint_patch(node, false); !settings_.taint && !changes.is_null()) {
+    node = api_.patch(path, "merge", changes).value_or(node);
+  }
+  if (!settings_.node_condition) {
+    node = api_.patch(path + "/status", "strategic-merge", condition_removal()).value_or(node);
+  }
+}
+
 // A step that fails does not keep a hard fault from taking the node out.
-Status KubernetesNode::publish(const Health& health, const std::vector<GpuStatus>& cards) {
+Status KubernetesNode::publish(const Health& health, std::vector<GpuStatus> cards) {
   const std::string path = "/api/v1/nodes/" + settings_.node_name;
   auto node = api_.get(path);
   if (!node) return node.error();
-  Status status = ask_brake(health, *node);
-  std::optional<bool> taint = node_should_be_tainted(health, brake_passed_);
-  if (settings_.device_taints) {
+  if (!std::exchange(has_started_, true)) drop_unwanted_marks(path, *node);
+  const std::string last_cause = label_of(*node, node_label::kFault);
+  const Health proven = as_proven(health, last_cause);
+  for (GpuStatus& card : cards) card.health = as_proven(card.health, last_cause);
+  Status status = ask_brake(proven, *node);
+  std::optional<bool> taint = node_should_be_tainted(proven, brake_passed_);
+  // With no card in sight, nothing shows that a rule is needless.
+  if (settings_.device_taints && (!cards.empty() || health.healthy)) {
     const auto left = keep_device_taints(api_, *node, settings_.fleet, cards, brake_passed_);
     if (!left) status = left.error();
     if (left && left->empty() && taint.value_or(false) && !has(health.ids, name_of(id::kGpuMissing))) taint = false;
@@ -76,8 +101,9 @@ void KubernetesNode::keep_informed(const std::function<std::shared_ptr<const Exa
     const Health health = assess(*examination, {}, now);
     // A restart says nothing about the GPUs, so the node stays as it is until there is a result.
     if (health.status == HealthStatus::Starting || (news_in(health) == published && now < repeat_at)) continue;
-    const std::vector<GpuStatus> cards = assess_cards(*std::exchange(examination, nullptr), now);
-    const Status sent = publish(health, cards);
+    std::vector<GpuStatus> cards = assess_cards(*examination, now);
+    examination.reset();  // The API server may take its time.
+    const Status sent = publish(health, std::move(cards));
     if (!sent) log_line("the node could not be updated: " + sent.error().message);
     published = news_in(health);
     patience = sent ? std::chrono::seconds(1) : std::min(2 * patience, kRepeatPeriodWhileFaulty);

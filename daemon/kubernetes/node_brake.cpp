@@ -25,8 +25,8 @@ Status set_labels(const KubernetesApi& api, const ServiceSettings& settings, con
 Result<bool> brake_holds(const KubernetesApi& api, const ServiceSettings& settings, const std::string& cause) {
   using namespace node_label;
   const std::string fleet = format("{}={}", kFleet, settings.fleet);
-  const std::string struck = format("{},{}={}", fleet, kFault, cause);
-  const int64_t since = std::time(nullptr) - static_cast<int64_t>(settings.brake.window);
+  const std::string struck = format("{},{} in ({})", fleet, kFault, join(alike_causes(cause), ","));
+  const int64_t since = struck_at_once_since(settings.brake, cause, std::time(nullptr));
   BrakeCount count;
   size_t held = 0;
   for (const auto& [selector, total] : {std::pair{struck, &count.struck},

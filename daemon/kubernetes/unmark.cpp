@@ -13,8 +13,7 @@ namespace {
 Status unmark_node(const KubernetesApi& api, const std::string& name) {
   using namespace node_label;
   const std::string path = "/api/v1/nodes/" + name;
-  const Json gone = {{"type", kConditionType}, {"$patch", "delete"}};
-  const auto node = api.patch(path + "/status", "strategic-merge", {{"status", {{"conditions", Json::array({gone})}}}});
+  const auto node = api.patch(path + "/status", "strategic-merge", condition_removal());
   if (!node) return node.error().absent() ? Status(Done{}) : node.error();
   Json changes = taint_patch(*node, false);
   for (const char* label : {kFleet, kFault, kFaultSince, kBrake}) changes["metadata"]["labels"][label] = nullptr;
@@ -26,13 +25,7 @@ Status unmark_node(const KubernetesApi& api, const std::string& name) {
 
 Result<size_t> unmark_fleet(const KubernetesApi& api, const std::string& fleet) {
   const std::string selector = format("{}={}", node_label::kFleet, fleet);
-  std::string rules_path;
-  const auto rules = list_device_taints(api, selector, rules_path);
-  if (!rules && !rules.error().absent()) return rules.error();
-  for (const Json& rule : rules.value_or(Json::array())) {
-    const Status removed = api.remove(rules_path + '/' + text_at(rule, "/metadata/name"));
-    if (!removed) return removed.error();
-  }
+  if (const Status removed = remove_device_taints(api, selector); !removed) return removed.error();
   size_t count = 0;
   std::string page;
   do {

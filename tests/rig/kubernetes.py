@@ -18,7 +18,7 @@ _FOLDER = Path("/run/kubernetes")
 _CERTIFICATE, _KEY, _KUBECONFIG = _FOLDER / "tls.crt", _FOLDER / "tls.key", _FOLDER / "kubeconfig"
 _DEVICE_TAINTS = "--feature-gates=DRADeviceTaints=true"
 _NODE_ADDRESS = "192.0.2.1"
-_SERVICE_ADDRESS = "10.0.0.1"  # With no kube-proxy, the API server itself listens where pods look for it.
+SERVICE_ADDRESS = "10.0.0.1"  # With no kube-proxy, the API server itself listens where pods look for it.
 _CONTAINERD_SETTINGS = """\
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
@@ -66,7 +66,7 @@ def start_api_server() -> None:
     _write_credentials()
     _start("etcd", "--data-dir", _FOLDER / "etcd", "--unsafe-no-fsync")
     _start("kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", "--secure-port=443", "--allow-privileged",
-           f"--advertise-address={_NODE_ADDRESS}", f"--service-cluster-ip-range={_SERVICE_ADDRESS}/24",
+           f"--advertise-address={_NODE_ADDRESS}", f"--service-cluster-ip-range={SERVICE_ADDRESS}/24",
            f"--tls-cert-file={_CERTIFICATE}", f"--tls-private-key-file={_KEY}", "--authorization-mode=RBAC",
            f"--token-auth-file={_FOLDER}/tokens", "--service-account-issuer=https://kubernetes.default.svc",
            f"--service-account-key-file={_CERTIFICATE}", f"--service-account-signing-key-file={_KEY}",
@@ -79,7 +79,7 @@ def act_as_pod() -> None:
     account = Path("/var/run/secrets/kubernetes.io/serviceaccount")
     write(account / "token", (_FOLDER / "tokens").read_text().split(",")[0])
     write(account / "ca.crt", _CERTIFICATE.read_text())
-    os.environ["KUBERNETES_SERVICE_HOST"] = _SERVICE_ADDRESS
+    os.environ["KUBERNETES_SERVICE_HOST"] = SERVICE_ADDRESS
 
 
 def start_cluster() -> None:
@@ -143,7 +143,7 @@ def _prepare_machine() -> None:
     subprocess.run(["ip", "-batch", "-"], check=True, text=True, input=f"""
         link add node type veth peer name peer
         address add {_NODE_ADDRESS}/24 dev node
-        address add {_SERVICE_ADDRESS}/32 dev lo
+        address add {SERVICE_ADDRESS}/32 dev lo
         link set node up""")
     write("/etc/containerd/config.toml", _CONTAINERD_SETTINGS)
     write("/etc/cni/net.d/loopback.conflist",
@@ -152,11 +152,11 @@ def _prepare_machine() -> None:
 
 def _write_credentials() -> None:
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=kubernetes", "-addext",
-                    f"subjectAltName=IP:{_SERVICE_ADDRESS}", "-out", _CERTIFICATE, "-keyout", _KEY],
+                    f"subjectAltName=IP:{SERVICE_ADDRESS}", "-out", _CERTIFICATE, "-keyout", _KEY],
                    check=True, capture_output=True)
     token = os.urandom(16).hex()
     write(_FOLDER / "tokens", f"{token},admin,admin,system:masters")
-    cluster = {"server": f"https://{_SERVICE_ADDRESS}", "certificate-authority": str(_CERTIFICATE)}
+    cluster = {"server": f"https://{SERVICE_ADDRESS}", "certificate-authority": str(_CERTIFICATE)}
     write(_KUBECONFIG, json.dumps({
         "apiVersion": "v1", "kind": "Config", "current-context": "test",
         "clusters": [{"name": "test", "cluster": cluster}], "users": [{"name": "admin", "user": {"token": token}}],

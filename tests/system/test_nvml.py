@@ -21,7 +21,8 @@ def build(folder: Path) -> None:
 
 def machine_with_nvml(condition: str, count: int = 1) -> dict[str, Any]:
     env = {"LD_LIBRARY_PATH": str(cached("nvml-standin", build, key=STANDIN.read_text())), "NVML_STANDIN": condition}
-    return dict(gpus=[{"model": "a100", "count": count}], setup="add_nvidia_driver", env=env)
+    setup = f"add_nvidia_driver; for n in $(seq {count - 1}); do mknod -m 666 /dev/nvidia$n c 1 5; done"
+    return dict(gpus=[{"model": "a100", "count": count}], setup=setup, env=env)
 
 
 def run_with_nvml(command: str, condition: str, count: int = 1, **more: Any) -> Any:

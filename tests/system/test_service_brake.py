@@ -20,7 +20,7 @@ def prepare() -> dict[str, Any]:
 def serve(number: int, *flags: str, **options: Any) -> Service:
     port = 20_000 + number
     return Service("--listen", f"127.0.0.1:{port}", "--state-dir", f"/tmp/state-{number}", "--node-name", f"n{number}",
-                   "--taint", "--node-condition", "--timeout", "120", *flags, port=port, **options)
+                   "--as-host", "--taint", "--node-condition", "--timeout", "120", *flags, port=port, **options)
 
 
 def nodes() -> list[Any]:
@@ -44,11 +44,11 @@ def strike_a_fleet(size: int, limit: int) -> None:
     simulator = {"LD_PRELOAD": f"{RIG_BIN}/libamdsim.so", "AMDSIM_FAULT_FILE": str(FAULT_FILE)}
     serve(size - 1, "--rocm-path", os.environ["HIP"], "--interval", "5", "--kernel-interval", "5",
           env=os.environ | simulator, wrapper=["unshare", "--mount", "sh", "-ec", own_dev])
-    services = [serve(number, stderr=subprocess.DEVNULL) for number in range(size - 1)]
-    eventually(lambda: conditions()["False"] == size, 300, pause=2)
+    services = [serve(number, stderr=subprocess.DEVNULL if number else None) for number in range(size - 1)]
+    eventually(lambda: conditions()["False"] == size, 30 + 2 * size, pause=2)
 
     os.rename("/dev/kfd", "/dev/away")
-    eventually(lambda: conditions()["False"] == 1 and tally("brake")[""] == 301, 400, pause=2)
+    eventually(lambda: conditions()["False"] == 1 and tally("brake")[""] == 301, 30 + 2 * size, pause=2)
     out = sum(map(is_tainted, nodes()))
     print(f"{size - 1} of {size} nodes struck: {out} taken out, {tally('brake')['held']} held back", file=sys.stderr)
     assert out == conditions()["True"] == tally("brake")["passed"] <= limit
@@ -59,7 +59,7 @@ def strike_a_fleet(size: int, limit: int) -> None:
     eventually(lambda: is_tainted(kubectl("get", "node", f"n{size - 1}")), 200, pause=1)
     assert sum(map(is_tainted, nodes())) == out + 1
     os.rename("/dev/away", "/dev/kfd")
-    eventually(lambda: conditions()["False"] == size - 1, 400, pause=2)
+    eventually(lambda: conditions()["False"] == size - 1, 30 + 2 * size, pause=2)
     assert (sum(map(is_tainted, nodes())), set(tally("fault"))) == (1, {""})
 
 

@@ -238,3 +238,15 @@ def test_a_warning_can_be_made_a_fault() -> None:
         assert "DRAIN" in calls_to_slurm("IDLE", "", "", "", "--fail-on", "pcie-link-degraded:1")
     assert statuses("--fail-on", "no-such-id") == [2, 3, 2]
     assert gpuready("doctor", "--quick", "--fail-on", "pcie-link-degraded").returncode == 1
+
+
+@on_machine(RADEON_WITH_HIP, **SLURM)
+def test_kernels_that_fail_over_an_hour_are_one_cause_and_a_silent_slurm_fails_no_prolog() -> None:
+    FAULT_FILE.write_text("crash")
+    assert calls_to_slurm("IDLE", "", "", drained_nodes(3, "smoke-hang", minutes_ago=50), "--fresh") == ""
+    assert "DRAIN" in calls_to_slurm("IDLE", "", "", drained_nodes(3, "driver-not-bound"), "--fresh")
+    os.remove("/tmp/node")
+    prolog = ("check", "--format", "slurm-prolog", "--gpus", "0")
+    assert gpuready(*prolog).returncode == 0
+    FAULT_FILE.write_text("skip")
+    assert gpuready(*prolog).returncode == 1

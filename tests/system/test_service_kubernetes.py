@@ -108,6 +108,7 @@ def claim(name: str) -> None:
     apply(thing(DRA, "ResourceClaim", name, spec={"devices": {"requests": [request]}}),
           thing("v1", "Pod", name, spec={
               "hostNetwork": True, "resourceClaims": [{"name": "gpu", "resourceClaimName": name}],
+              "tolerations": [{"key": "node.kubernetes.io/not-ready"}],  # No controller lifts it here.
               "containers": [{"name": "job", "image": "localhost/pause:1"}]}))
 
 
@@ -143,11 +144,15 @@ def see_the_token_keep_to_its_node() -> None:
         return subprocess.run(["kubectl", f"--token={token}", *arguments], input=text, capture_output=True,
                               text=True).stderr
 
-    token = next(Path("/var/lib/kubelet/pods").glob("*/volumes/*projected/account/token")).read_text()
+    account = next(Path("/var/lib/kubelet/pods").glob("*/volumes/*projected/account"))
+    token = (account / "token").read_text()
     assert refusal("label", "node", NODE, "gpuready/fault-since=1") == ""
     assert "only its own node" in refusal("taint", "node", "no-gpu", "gpuready/unhealthy=true:NoSchedule")
-    assert "only its own node" in refusal("patch", "node", "no-gpu", "--subresource=status", "--patch", json.dumps(
-        {"status": {"conditions": [{"type": "GPUUnhealthy", "status": "True"}]}}))
+    sick = json.dumps({"status": {"conditions": [{"type": "GPUUnhealthy", "status": "True"}]}})
+    assert "only its own node" in subprocess.check_output(
+        ["curl", "--silent", "--cacert", account / "ca.crt", "--oauth2-bearer", token, "--request", "PATCH", "--data",
+         sick, "--header", "Content-Type: application/merge-patch+json",
+         f"https://{kubernetes.SERVICE_ADDRESS}/api/v1/nodes/no-gpu/status"], text=True)
     assert "only its own labels" in refusal("label", "node", NODE, "secure=yes")
     assert "only its own taint" in refusal("taint", "node", NODE, "other:NoExecute")
     assert "may not cordon" in refusal("cordon", NODE)

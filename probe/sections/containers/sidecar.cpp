@@ -1,6 +1,7 @@
 #include "probe/sections/containers/sidecar.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -16,6 +17,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/unix_address.hpp"
+#include "probe/nvidia_driver_watch.hpp"
 
 namespace gpuready {
 namespace {
@@ -61,8 +63,12 @@ Error wait_as_sidecar(const std::string& socket_path) {
   const auto listener = listen_at(socket_path);
   if (!listener) return listener.error();
   std::signal(SIGTERM, [](int) { ::_exit(EXIT_SUCCESS); });
-  ::fcntl(listener->get(), F_SETFL, 0);
-  for (;;) ::close(::accept(listener->get(), nullptr, nullptr));
+  constexpr int kWatchPeriodMs = 10'000;
+  for (const NvidiaDriverWatch driver; !driver.was_replaced();) {
+    pollfd caller{listener->get(), POLLIN};
+    if (::poll(&caller, 1, kWatchPeriodMs) > 0) ::close(::accept(listener->get(), nullptr, nullptr));
+  }
+  return {"NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries"};
 }
 
 Error visit_sidecar(const std::string& socket_path, const Strings& nodes) {

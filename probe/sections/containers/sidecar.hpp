@@ -9,7 +9,7 @@
 
 namespace gpuready {
 
-// Listens on this socket, which tells the service who the sidecar is. It returns only if it cannot.
+// Listens on this socket, which tells the service who the sidecar is. It returns when the container should end.
 Error wait_as_sidecar(const std::string& socket_path);
 
 // Becomes the sidecar's `gpuready-access visit`, with no capabilities, and a /dev that has only these GPU nodes. It

@@ -43,6 +43,7 @@ seccompProfile: {type: RuntimeDefault}
 
 {{/* The vendors that have a DaemonSet, in the order in which they claim nodes; or "all". */}}
 {{- define "gpuready.vendors" -}}
+{{- if not .Values.brake }}{{ fail "the chart's defaults are missing; upgrade with --reset-then-reuse-values" }}{{ end }}
 {{- $names := list }}
 {{- range $name := list "nvidia" "amd" "intel" }}
 {{- $vendor := get $.Values.vendors $name | default dict }}

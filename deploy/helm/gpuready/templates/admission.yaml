@@ -58,7 +58,6 @@ spec:
         dyn(object.metadata).?ownerReferences == dyn(oldObject.metadata).?ownerReferences &&
         dyn(object.status).?allocatable == dyn(oldObject.status).?allocatable &&
         object.status.?addresses == oldObject.status.?addresses
-{{- if .Values.deviceTaints }}
 {{ include "gpuready.policy" (dict "root" . "suffix" "devices") }}
     - name: spec
       expression: '(request.operation == "DELETE" ? oldObject : object).spec'
@@ -70,5 +69,4 @@ spec:
       expression: variables.node != "" && variables.spec.?deviceSelector.?pool.orValue("") == variables.node
     - message: gpuready's token may change only its own taint
       expression: variables.spec.taint.key == "gpuready/unhealthy" && variables.spec.taint.effect == "NoSchedule"
-{{- end }}
 {{- end }}

@@ -12,12 +12,12 @@ metadata:
 rules:
   # The brake labels its own node, and counts the others.
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
-  {{- if .Values.nodeCondition }}
+  # Also for an option that is off, so that a pod can take away what it has left.
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-  {{- end }}
+  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [list, delete]}
   {{- if .Values.deviceTaints }}
+  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [create]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list]}
-  - {apiGroups: [resource.k8s.io], resources: [devicetaintrules], verbs: [list, create, delete]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,8 +1,8 @@
-{{- /* After the pods are gone, so that none puts its marks back. The right to change every node lasts only that long. */}}
-{{- if include "gpuready.editsNodes" . }}
+{{- /* Takes the marks off the nodes once no pod would put them back. The right to change every node lasts only that long. */}}
 {{- $name := printf "%s-unmark" (include "gpuready.name" . | trunc 56 | trimSuffix "-") }}
 {{- $role := printf "%s-unmark" (include "gpuready.clusterName" .) }}
-{{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
+{{- $when := ternary "post-delete,post-upgrade" "post-delete" (empty (include "gpuready.editsNodes" .)) }}
+{{- $hook := dict "helm.sh/hook" $when "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded,hook-failed" }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -37,12 +37,13 @@ metadata:
   annotations: {{ toJson (merge (dict "helm.sh/hook-weight" "1") $hook) }}
 spec:
   backoffLimit: 3
+  activeDeadlineSeconds: 280
   template:
     spec:
       restartPolicy: OnFailure
       serviceAccountName: {{ $name }}
       hostNetwork: {{ .Values.hostNetwork }}
-      tolerations: [{key: gpuready/unhealthy, operator: Exists}]
+      tolerations: {{ toJson .Values.tolerations }}
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       containers:
         - name: unmark
@@ -55,4 +56,3 @@ spec:
           securityContext:
             {{- include "gpuready.unprivileged" . | nindent 12 }}
           resources: {requests: {cpu: 10m, memory: 64Mi}}
-{{- end }}
