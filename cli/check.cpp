@@ -96,7 +96,7 @@ class Check : public Command {
     if (!result) return wrong_setting(result.error());
     if (!drain_) return *result;
     Result<SlurmNode> node = shown.get();
-    if (retest_ && !fresh_ && node && node->drained_by_us() && !result->from_service && !result->health.hard) {
+    if (retest_ && !fresh_ && node && node->drained_by_us() && result->kernel_may_help) {
       turn = FileDescriptor();
       result = run_check(*settings, {request.gpus, CheckRequest::Kernel::WhereDue});
       if (!result) return wrong_setting(result.error());

@@ -80,7 +80,7 @@ class Clear : public Command {
  private:
   static int clear(Snapshot& machine, const Strings& cards, const std::string& folder) {
     const Strings before = lasting_faults(machine, cards);
-    clear_cards(machine, cards, microseconds_since_boot(), machine.state);
+    clear_cards(machine, cards, Moment::now(), machine.state);
     if (const Status saved = save_state_as_owner(folder, machine, machine.state); !saved) {
       return refuse(saved.error());
     }

@@ -38,7 +38,8 @@ CheckResult result_of(const Health& health) {
 
 CheckResult result_of_gate(const Health& health) {
   CheckResult result = result_of(health);
-  if (health.healthy && !health.verified && health.silenced.empty()) {
+  const auto is_kernels = [](const std::string& id) { return traits_of(FindingId(id)).area == Area::Smoke; };
+  if (health.healthy && !health.verified && std::ranges::none_of(health.silenced, is_kernels)) {
     return {CheckStatus::Unknown, "no fault was seen, but the kernel could not run on each GPU", health};
   }
   return result;
@@ -73,7 +74,10 @@ class OwnCheck {
     if (health.healthy && settings_.require_kernel && !health.verified && !is_gate) {
       return CheckResult{CheckStatus::Unknown, "a kernel is required, and no service has a result"};
     }
-    return is_gate ? result_of_gate(health) : result_of(health);
+    CheckResult result = is_gate ? result_of_gate(health) : result_of(health);
+    result.kernel_may_help = std::ranges::all_of(
+        examination_.faults, [](const Finding& fault) { return lasts_of(fault) <= Lasts::UntilKernelPasses; });
+    return result;
   }
 
   // Those that were judged, as a selector that means the same to a service outside this container.
@@ -148,7 +152,7 @@ Result<CheckResult> check_quickly(ServiceSettings settings, const CheckRequest& 
     result = OwnCheck(settings).run(request);
     if (result) result->provisional = health.has_value();
   }
-  if (result) result->from_service = health.has_value();
+  if (result && health) result->kernel_may_help = false;
   return result;
 }
 

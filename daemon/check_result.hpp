@@ -11,10 +11,10 @@ enum class CheckStatus : uint8_t { Ok, Warning, Critical, Unknown };
 struct CheckResult {
   CheckStatus status = CheckStatus::Unknown;
   std::string text;
-  Health health;             // The health that the result rests on.
-  bool provisional = false;  // A service is there and has no answer yet, so nothing should be resumed on this.
-  bool from_service = false;
-  bool partial = false;  // Of some GPUs only.
+  Health health;                // The health that the result rests on.
+  bool provisional = false;     // A service is there and has no answer yet, so nothing should be resumed on this.
+  bool kernel_may_help = true;  // No service runs one, and no fault stands that only a reboot or a person ends.
+  bool partial = false;         // Of some GPUs only.
 };
 
 struct CheckRequest {

@@ -13,6 +13,13 @@ void add_jobs(const Snapshot& machine, CardJobs& jobs) {
   }
 }
 
+bool logged_lately(const Snapshot& machine, const std::string& card, const Moment& now) {
+  constexpr uint64_t kLately = std::chrono::microseconds(std::chrono::minutes(2)).count();
+  return std::ranges::any_of(machine.kernel_log.events, [&](const LogLine& line) {
+    return line.card == card && line.microseconds + kLately > now.since_boot;
+  });
+}
+
 void take_terms(const HealthState& state, const Moment& now, Examination& examination) {
   constexpr int64_t kLongestTerm = std::chrono::seconds(std::chrono::years(10)).count();
   for (const auto& [key, term] : state.silences) {
@@ -74,6 +81,9 @@ Examination Examiner::examine(Snapshot machine, const Moment& probed, std::optio
   next.kernel_runs = previous.kernel_runs;
   if (previous.report) add_jobs(previous.report->snapshot, next.jobs);
   add_jobs(machine, next.jobs);
+  // What the first check finds may be far older than the jobs that it finds.
+  std::erase_if(next.jobs,
+                [&](const auto& card) { return !previous.report && !logged_lately(machine, card.first, probed); });
 
   follow_cards(machine.gpus, state_);
   merge_state(state_, machine.state);

@@ -109,7 +109,7 @@ void History::store(std::span<const ServiceEvent> news) {
     *lines_ += news.size();
     return;
   }
-  // It names jobs, so it is not for every user.
+  // Its route may need a token, so it is not for every user.
   const Status saved = replace_file(path_, to_message(HistoryHeader{kHistoryFormat}) + as_lines(*events_), 0640);
   lines_ = saved ? std::optional(events_->size()) : std::nullopt;
   if (std::exchange(trouble_, saved.error().message) != saved.error().message && !saved) {

@@ -53,7 +53,8 @@ Findings lasting_among(Findings faults) {
 bool has_returned(const RememberedFault& fault, const HealthState& state) {
   const auto card = state.cards.find(fault.card());
   const FindingId& id = fault.finding.id;
-  return card != state.cards.end() && has(card->second.faults_at_reboot, id) && (traits_of(id).hard || is_hang(id)) &&
+  const bool is_cards = is_hang(id) || fault.lasts == Lasts::UntilReboot;
+  return card != state.cards.end() && has(card->second.faults_at_reboot, id) && is_cards &&
          std::chrono::microseconds(fault.noticed_at) < kReturnPeriod;
 }
 
@@ -84,6 +85,10 @@ void remember_card(const Snapshot& machine, const Gpu& gpu, CardMemory& memory) 
       health->ecc_uncorrectable < cleared->second) {
     memory.counters.erase(cleared);
   }
+  if (health == nullptr || health->recovery_action != RecoveryAction::None) return;
+  for (const LogEvent& verdict : with_detail(log_events(machine.kernel_log, gpu.card()), log_detail::kVerdict)) {
+    memory.void_through = std::max(memory.void_through.value_or(0), verdict.sequence);
+  }
 }
 
 bool is_faulty(const Snapshot& machine, const Findings& faults, const std::string& card) {
@@ -96,6 +101,15 @@ bool is_faulty(const Snapshot& machine, const Findings& faults, const std::strin
 bool has_open_hang(const HealthState& state, const std::string& card) {
   return std::ranges::any_of(
       state.faults, [&](const RememberedFault& fault) { return is_hang(fault.finding.id) && fault.card() == card; });
+}
+
+// A hang that names no card stops each of that vendor's, but is counted against none of several.
+bool hang_may_be_anothers(const Snapshot& machine, const std::string& card) {
+  const LogEvents events = log_events(machine.kernel_log, card);
+  const auto is_soft_on = [&](const std::string& named) {
+    return std::ranges::any_of(events, [&](const LogEvent& one) { return is_soft_event(one) && one.card == named; });
+  };
+  return is_soft_on("") && !is_soft_on(card) && !kernel_failed_on(machine, card) && one_per_card(machine).size() > 1;
 }
 
 }  // namespace
@@ -127,7 +141,8 @@ void remember(const Snapshot& machine, const Findings& faults, const Sighting& s
     remember_card(machine, *gpu, memory);
     CardRecord record = memory.record;
     record.faulty = faulty;
-    const HangEpisode episode{.was_open = has_open_hang(state, card), .is_open = has_open_hang(found, card)};
+    const HangEpisode episode{.was_open = has_open_hang(state, card),
+                              .is_open = has_open_hang(found, card) && !hang_may_be_anothers(machine, card)};
     if (const auto repeated = count_hangs(machine, card, episode, sighting.probed, record)) {
       found.faults.push_back(fault_on(machine, *repeated, gpu->id, sighting));
     }
@@ -153,11 +168,12 @@ void remember_passes(const Snapshot& machine, const Strings& gpus, std::optional
   }
 }
 
-void clear_cards(const Snapshot& machine, const Strings& cards, uint64_t now, HealthState& state) {
+void clear_cards(const Snapshot& machine, const Strings& cards, const Moment& now, HealthState& state) {
   std::erase_if(state.faults, [&](const RememberedFault& fault) { return has(cards, fault.card()); });
   for (const std::string& card : cards) {
     CardMemory& memory = state.cards[card];
-    memory.cleared_at = now;
+    memory.cleared_at = now.since_boot;
+    memory.cleared_on = utc_timestamp(now.since_1970);
     memory.cleared_through = std::max(memory.cleared_through, machine.kernel_log.last_sequence);
     memory.record = {.resets_counted = machine.kernel_log.readable ? logged_resets(machine, card).count
                                                                    : memory.record.resets_counted};

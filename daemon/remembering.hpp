@@ -27,6 +27,6 @@ void remember_passes(const Snapshot& machine, const Strings& gpus, std::optional
                      HealthState& state);
 
 // Forgets these cards' faults, and marks their log records and counters as dealt with. "" is the machine as a whole.
-void clear_cards(const Snapshot& machine, const Strings& cards, uint64_t now, HealthState& state);
+void clear_cards(const Snapshot& machine, const Strings& cards, const Moment& now, HealthState& state);
 
 }  // namespace gpuready

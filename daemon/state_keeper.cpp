@@ -7,7 +7,6 @@
 #include "daemon/state_store.hpp"
 #include "probe/state_file.hpp"
 #include "queries/state_merge.hpp"
-#include "rules/health/unexamined.hpp"
 
 namespace gpuready {
 
@@ -18,9 +17,7 @@ void StateKeeper::begin(Snapshot& machine, const Moment& probed) {
   const auto again = load_state(folder_, machine);
   if (again || again.error().code != EBADMSG) return;
   log_line(format("{}; it is kept as {}.damaged", again.error().message, path));
-  const RememberedFault doubt{utc_timestamp(probed.since_1970), probed.since_boot,
-                              state_unreadable(again.error().message), Lasts::UntilCleared};
-  merge_state({.faults = {doubt}}, machine.state);
+  merge_state({.faults = {doubt_about_state(again.error().message, probed)}}, machine.state);
 }
 
 void StateKeeper::commit(const Snapshot& machine, const HealthState& state) {

@@ -14,6 +14,7 @@
 #include "model/state_json.hpp"
 #include "probe/state_file.hpp"
 #include "queries/state_merge.hpp"
+#include "rules/health/unexamined.hpp"
 
 namespace gpuready {
 namespace {
@@ -36,6 +37,10 @@ FileDescriptor lock_folder(const std::string& folder) {
 
 }  // namespace
 
+RememberedFault doubt_about_state(const std::string& why, const Moment& noticed) {
+  return {utc_timestamp(noticed.since_1970), noticed.since_boot, state_unreadable(why), Lasts::UntilCleared};
+}
+
 Result<std::string> writable_state_folder(const std::string& chosen) {
   if (!chosen.empty()) return make_writable(chosen);
   auto system = make_writable(kSystemStateFolder);
@@ -49,7 +54,7 @@ Status save_state(const std::string& folder, const Snapshot& machine, const Heal
   auto state = load_state(folder, machine);
   if (!state) {
     if (state.error().code != EBADMSG || ::rename(path.c_str(), (path + ".damaged").c_str()) != 0) return state.error();
-    state = HealthState{};
+    state = HealthState{.faults = {doubt_about_state(state.error().message, {.since_1970 = std::time(nullptr)})}};
   }
   merge_state(more, *state);
   const std::string after = state_to_json(*state, machine.system.boot_id.text);

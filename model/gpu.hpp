@@ -20,7 +20,8 @@ struct Gpu {
   std::string name;
   std::string target;  // The hardware's own: "gfx1100", "sm_90". Empty if unknown.
   Private uuid;
-  Private card_uuid;   // Of a partition, whose own changes with the card's mode on newer kernels.
+  // From amdgpu's own file, since KFD's changes with the kernel and the partition mode. Empty if it did not answer.
+  std::optional<Private> card_uuid;
   std::string driver;  // Empty if none is bound.
   std::string sysfs;   // The device's folder; a partition has its card's.
   std::string render_node;
@@ -53,7 +54,7 @@ struct Gpu {
   // What its partitions share: the PCI address, or else the id.
   [[nodiscard]] const std::string& card() const { return pci.empty() ? id : pci; }
   // What its card is known by in any slot. Empty if the card has no UUID, or does not tell it now.
-  [[nodiscard]] const std::string& identity() const { return card_uuid.text.empty() ? uuid.text : card_uuid.text; }
+  [[nodiscard]] const std::string& identity() const { return card_uuid ? card_uuid->text : uuid.text; }
   // The node that is this GPU's alone, and that computing needs.
   [[nodiscard]] const std::string& own_node() const { return vendor_node.empty() ? render_node : vendor_node; }
 };

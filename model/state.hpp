@@ -37,6 +37,7 @@ struct CardMemory {
   Private uuid;
   bool replaced = false;  // A new card has its slot. Its faults count only if it comes back.
   CardRecord record;
+  std::string cleared_on;  // The date of the last `clear`, for the faults that another account's file has kept.
   // Of the last boot's end.
   bool was_faulty = false;
   FindingIds faults_at_reboot;
@@ -45,11 +46,12 @@ struct CardMemory {
   uint64_t cleared_at = 0;                   // The last `clear`, in microseconds since boot.
   std::optional<uint64_t> cleared_through;   // An operator has dealt with the log up to here.
   std::optional<uint64_t> passed_after;      // A kernel that started after this record passed.
+  std::optional<uint64_t> void_through;      // NVML has said since that the GPU needs nothing.
   std::map<std::string, uint64_t> counters;  // The error counts that an operator has dealt with.
   std::map<std::string, uint64_t> ended_at;  // By id: when a kernel or a reset last ended a soft fault.
   bool has_passed = false;                   // A kernel has, at some time in this boot.
   GPUREADY_FIELDS(name, uuid, replaced, record, was_faulty, faults_at_reboot, seen, cleared_at, cleared_through,
-                  passed_after, counters, ended_at, has_passed)
+                  passed_after, counters, ended_at, has_passed, cleared_on, void_through)
 };
 
 // Something that holds until a time, in seconds since 1970. Of two writers', the higher revision counts.

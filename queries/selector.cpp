@@ -36,7 +36,9 @@ std::string bare_uuid(const std::string& uuid) {
 bool is_named_by(const Gpu& gpu, const std::string& item) {
   const std::string address = canonical_address(item);
   if (address == lower(gpu.id) || address == gpu.pci) return true;
-  if (!gpu.uuid.text.empty() && bare_uuid(item) == bare_uuid(lower(gpu.uuid.text))) return true;
+  for (const std::string& uuid : {gpu.uuid.text, gpu.identity()}) {
+    if (!uuid.empty() && bare_uuid(item) == bare_uuid(lower(uuid))) return true;
+  }
   return std::ranges::any_of(Strings{gpu.render_node, gpu.card_node, gpu.vendor_node}, [&](const std::string& node) {
     return !node.empty() && (item == lower(node) || item == lower(base_name(node)));
   });

@@ -1,5 +1,7 @@
 #include "queries/state_carry.hpp"
 
+#include "queries/state_merge.hpp"
+
 namespace gpuready {
 namespace {
 
@@ -19,7 +21,9 @@ StringMap addresses_of(const std::vector<Gpu>& gpus) {
 StringMap find_moves(const StringMap& addresses, HealthState& state) {
   StringMap moves;
   Strings known;
-  for (const auto& card : state.cards) known.push_back(card.second.uuid.text);
+  for (const auto& card : state.cards) {
+    if (!card.second.replaced) known.push_back(card.second.uuid.text);
+  }
   for (auto& [key, card] : state.cards) {
     if (const std::string address = lookup(addresses, card.uuid.text); !address.empty()) {
       card.replaced = false;
@@ -27,10 +31,9 @@ StringMap find_moves(const StringMap& addresses, HealthState& state) {
       continue;
     }
     const auto tenant = std::ranges::find(addresses, key, &StringMap::value_type::second);
-    if (tenant == addresses.end()) continue;
-    const bool is_new = !has(known, tenant->first);
-    if (is_new && card.uuid.text.empty()) continue;  // The same card, which has only now told its UUID.
-    card.replaced = is_new;
+    // A record with no UUID is of the same card, which has only now told it.
+    if (tenant == addresses.end() || card.uuid.text.empty()) continue;
+    card.replaced = !has(known, tenant->first);
     std::string spare = "was-" + key;
     while (state.cards.contains(spare)) spare.insert(0, "was-");
     moves[key] = spare;
@@ -38,30 +41,54 @@ StringMap find_moves(const StringMap& addresses, HealthState& state) {
   return moves;
 }
 
+CardMemory card_after_reboot(const CardMemory& old) {
+  return {.name = old.name,
+          .uuid = old.uuid,
+          .replaced = old.replaced,
+          .record = {.hang_times = old.record.hang_times},
+          .cleared_on = old.cleared_on,
+          .was_faulty = old.record.faulty || (old.was_faulty && !old.seen)};
+}
+
+void carry_fault(RememberedFault fault, const HealthState& before, HealthState& state) {
+  const auto old = before.cards.find(fault.card());
+  if (old != before.cards.end()) {
+    CardMemory& card = state.cards.try_emplace(old->first, card_after_reboot(old->second)).first->second;
+    // An address that only the log named may never have had a card of ours.
+    card.was_faulty = card.was_faulty || is_missed(old->second);
+    card.faults_at_reboot.push_back(fault.finding.id);
+    // It came after that clear, whatever the dates say.
+    if (fault.since <= card.cleared_on) card.cleared_on.clear();
+    // A card that has vanished is given the benefit of the doubt, but not in two boots running.
+    if (name_of(fault.finding.id) == "gpu-lost" && has(old->second.faults_at_reboot, fault.finding.id)) {
+      fault.lasts = Lasts::UntilCleared;
+    }
+  }
+  fault.noticed_at = 0;
+  if (fault.lasting() == Lasts::UntilCleared) state.faults.push_back(std::move(fault));
+}
+
+// With no UUID, a twin may take the address of a faulty card that is gone. Then it is the twin's that is missed.
+void miss_twins_too(const HealthState& before, HealthState& state) {
+  Strings models;
+  for (const auto& [key, card] : state.cards) {
+    if (card.was_faulty && card.uuid.text.empty()) models.push_back(card.name);
+  }
+  for (const auto& [key, old] : before.cards) {
+    if (old.seen && old.uuid.text.empty() && has(models, old.name)) state.cards[key].was_faulty = true;
+  }
+}
+
 }  // namespace
 
 HealthState after_reboot(const HealthState& before) {
   HealthState state{.silences = before.silences, .held_back = before.held_back};
   for (const auto& [key, old] : before.cards) {
-    CardMemory card{.name = old.name,
-                    .uuid = old.uuid,
-                    .replaced = old.replaced,
-                    .record = {.hang_times = old.record.hang_times},
-                    .was_faulty = old.record.faulty};
+    CardMemory card = card_after_reboot(old);
     if (old.seen || card.was_faulty || !card.record.hang_times.empty()) state.cards[key] = std::move(card);
   }
-  for (const RememberedFault& fault : before.faults) {
-    if (fault.lasting() == Lasts::UntilCleared) state.faults.emplace_back(fault).noticed_at = 0;
-    const auto old = before.cards.find(fault.card());
-    if (fault.card().empty() || old == before.cards.end()) continue;
-    CardMemory& card = state.cards[fault.card()];
-    card.name = old->second.name;
-    card.uuid = old->second.uuid;
-    card.replaced = old->second.replaced;
-    // An address that only the log named may never have had a card of ours.
-    card.was_faulty = card.was_faulty || is_missed(old->second);
-    card.faults_at_reboot.push_back(fault.finding.id);
-  }
+  for (const RememberedFault& fault : before.faults) carry_fault(fault, before, state);
+  miss_twins_too(before, state);
   return state;
 }
 
@@ -70,7 +97,7 @@ void follow_cards(const std::vector<Gpu>& gpus, HealthState& state) {
   const StringMap moves = find_moves(addresses, state);
   std::map<std::string, CardMemory> moved;
   for (const auto& [from, to] : moves) moved[to] = std::move(state.cards.extract(from).mapped());
-  state.cards.merge(moved);
+  merge_cards(moved, state);
   for (RememberedFault& fault : state.faults) {
     const auto move = moves.find(fault.card());
     if (move == moves.end()) continue;

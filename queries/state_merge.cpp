@@ -6,6 +6,8 @@ namespace {
 void merge_card(const CardMemory& more, CardMemory& card) {
   card.cleared_through = std::max(card.cleared_through, more.cleared_through);
   card.passed_after = std::max(card.passed_after, more.passed_after);
+  card.void_through = std::max(card.void_through, more.void_through);
+  card.cleared_on = std::max(card.cleared_on, more.cleared_on);
   card.has_passed = card.has_passed || more.has_passed;
   for (const auto& [id, moment] : more.ended_at) card.ended_at[id] = std::max(card.ended_at[id], moment);
   if (card.name.empty()) card.name = more.name;
@@ -37,13 +39,18 @@ bool is_over(const RememberedFault& fault, const CardMemory& card) {
   const auto ended = card.ended_at.find(name_of(fault.finding.id));
   const bool has_ended =
       fault.lasting() == Lasts::UntilKernelPasses && ended != card.ended_at.end() && fault.noticed_at < ended->second;
-  return has_ended || fault.noticed_at < card.cleared_at;
+  const bool cleared_in_its_boot = fault.noticed_at == 0 && !card.cleared_on.empty() && fault.since <= card.cleared_on;
+  return has_ended || cleared_in_its_boot || fault.noticed_at < card.cleared_at;
 }
 
 }  // namespace
 
+void merge_cards(const std::map<std::string, CardMemory>& more, HealthState& state) {
+  for (const auto& [name, card] : more) merge_card(card, state.cards.try_emplace(name, card).first->second);
+}
+
 void merge_state(const HealthState& more, HealthState& state) {
-  for (const auto& [name, card] : more.cards) merge_card(card, state.cards.try_emplace(name, card).first->second);
+  merge_cards(more.cards, state);
   std::vector<RememberedFault> faults = std::exchange(state.faults, {});
   append(faults, more.faults);
   const auto order = [](const RememberedFault& fault) {

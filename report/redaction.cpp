@@ -118,7 +118,7 @@ class Pseudonyms {
     add_host(snapshot.system.host_name.text);
     for (const Gpu& gpu : snapshot.gpus) add_uuid(gpu.uuid.text, gpu.index);
     int next = 0x100;
-    for (const Gpu& gpu : snapshot.gpus) add_uuid(gpu.card_uuid.text, next++);
+    for (const Gpu& gpu : snapshot.gpus) add_uuid(gpu.identity(), next++);
     for (const auto& card : snapshot.state.cards) add_uuid(card.second.uuid.text, next++);
     for (const Node& node : snapshot.nodes) {
       if (node.gid < kFirstSiteGid || is_group_pseudonym(node.group)) continue;

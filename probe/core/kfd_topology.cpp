@@ -112,14 +112,27 @@ void name_partitions(std::vector<Gpu>& rows, const std::vector<KfdNode>& nodes) 
     const KfdNode& first = nodes[members.front()];
     if (members.size() == 1 && (first.partition() == 0 || first.address(first.partition()) == address)) continue;
     int next = 0;
-    const auto serial = parse_unsigned(read_attribute(rows[members.front()].sysfs + "/unique_id").value_or(""), 16);
-    const std::string card_uuid = serial > 0U ? format("GPU-{:016x}", *serial) : rows[members.front()].uuid.text;
     for (const size_t row : members) {
-      rows[row].card_uuid.text = card_uuid;
       next = std::max(next, nodes[row].partition());
       rows[row].partition = next;
       rows[row].id = format("{}/{}", address, next++);
     }
+  }
+}
+
+void read_card_uuids(std::vector<Gpu>& rows) {
+  std::map<std::string, std::optional<Private>> by_card;
+  for (Gpu& gpu : rows) {
+    const auto [card, is_first] = by_card.try_emplace(gpu.pci);
+    const auto text = is_first && !gpu.sysfs.empty() ? read_attribute(gpu.sysfs + "/unique_id") : std::string();
+    if (const uint64_t serial = parse_unsigned(text.value_or(""), 16).value_or(0)) {
+      card->second = {format("GPU-{:016x}", serial)};
+    } else if (!text && !text.error().absent()) {
+      card->second = Private{};
+    } else if (is_first && gpu.partition) {
+      card->second = gpu.uuid;
+    }
+    gpu.card_uuid = card->second;
   }
 }
 
@@ -146,6 +159,7 @@ void add_kfd_topology(Snapshot& machine) {
     describe_kfd_node(rows.back(), node);
   }
   name_partitions(rows, nodes);
+  read_card_uuids(rows);
   std::erase_if(machine.gpus,
                 [&](const Gpu& card) { return std::ranges::find(rows, card.pci, &Gpu::pci) != rows.end(); });
   append(machine.gpus, rows);

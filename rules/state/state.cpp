@@ -19,6 +19,8 @@ bool is_dealt_with(const LogLine& line, const HealthState& state) {
   const auto meaning = memory == state.cards.end() ? std::nullopt : meaning_of(line);
   if (!meaning) return false;
   const CardMemory& card = memory->second;
+  const bool asks_for_action = meaning->detail == log_detail::kVerdict && meaning->kind != EventKind::ResetSucceeded;
+  if (asks_for_action && line.sequence <= card.void_through) return true;
   if (is_soft_event(*meaning)) return line.sequence <= std::max(card.cleared_through, card.passed_after);
   return has(kLasting, meaning->kind) && line.sequence <= card.cleared_through;
 }
@@ -64,7 +66,7 @@ Finding vanished_gpu(const std::string& card, const CardMemory& memory) {
   return {.id = id::kGpuLost,
           .gpus = {card},
           .summary = memory.seen ? format("GPU {} has vanished since this machine started.", card)
-                                 : format("GPU {} was faulty, and is gone since the reboot.", card),
+                                 : format("A GPU was faulty, and {} is gone since the reboot.", card),
           .evidence = {format("the service saw {} at {}, and the kernel no longer lists it",
                               memory.name.empty() ? "a GPU" : memory.name, card)},
           .fix = {{.text = "Switch the machine off and on. If the card stays away or goes again, check its seating, "
@@ -92,6 +94,11 @@ void add_vanished(const Snapshot& machine, Findings& findings) {
   for (const auto& [card, memory] : machine.state.cards) {
     if (!is_missed(memory) || std::ranges::count(machine.gpus, card, &Gpu::card) > 0) continue;
     Finding lost = vanished_gpu(card, memory);
+    // It may be one that has a new address, and that tells its UUID once its driver has started.
+    const auto is_nameless = [](const Gpu& gpu) { return gpu.identity().empty() && !gpu.integrated; };
+    if (!memory.seen && !memory.uuid.text.empty() && std::ranges::any_of(machine.gpus, is_nameless)) {
+      lost.lasts = Lasts::WhileSeen;
+    }
     const auto is_remembered = [&](const RememberedFault& fault) {
       return fault.finding.id == lost.id && fault.card() == lost.gpus.front() && fault.lasting() >= lasts_of(lost);
     };
@@ -126,8 +133,14 @@ bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
   if (fault.lasting() != Lasts::UntilKernelPasses) return false;
   const std::string card = fault.card();
   const Strings gpus = gpu_ids_on(machine, card);
-  const bool passed = std::ranges::any_of(
-      machine.smoke, [&](const SmokeResult& row) { return row.proves_gpu() && (card.empty() || has(gpus, row.gpu)); });
+  // One partition's pass says nothing of another's.
+  const auto was_tried = [&](const std::string& id) {
+    const Gpu* gpu = machine.gpu(id);
+    return gpu == nullptr || machine.withheld(*gpu) || std::ranges::count(machine.smoke, id, &SmokeResult::gpu) > 0;
+  };
+  const bool passed = std::ranges::all_of(gpus, was_tried) && std::ranges::any_of(machine.smoke, [&](const auto& row) {
+                        return row.proves_gpu() && (card.empty() || has(gpus, row.gpu));
+                      });
   // A reset that outlasts the hang in the log came after it. While both are there, the rules judge them.
   const bool was_reset = std::ranges::any_of(log_events(machine.kernel_log, card), [&](const LogEvent& event) {
     return event.kind == EventKind::ResetSucceeded || (event.kind == EventKind::Started && event.card == card);
@@ -137,7 +150,8 @@ bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
 
 Findings apply_rules_with_state(const Snapshot& machine) {
   const bool any_cleared = std::ranges::any_of(machine.state.cards, [](const auto& card) {
-    return card.second.cleared_through || card.second.passed_after || !card.second.counters.empty();
+    return card.second.cleared_through || card.second.passed_after || card.second.void_through ||
+           !card.second.counters.empty();
   });
   Findings findings = any_cleared ? apply_rules(without_cleared(machine)) : apply_rules(machine);
   add_vanished(machine, findings);

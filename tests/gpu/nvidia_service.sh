@@ -26,6 +26,9 @@ has_metric() { get "$1/metrics" | grep -E "^gpuready_$2\$"; }
 
 serve 19770
 eventually has_metric 19770 'verified 1'
+has_metric 19770 'card_info.*vbios="[0-9A-F.]+",.* 1'
+gpuready check --format npd --listen 127.0.0.1:19770 --state-dir "$work/state" --gpus 0 --fresh
+gpuready check --format npd --listen 127.0.0.1:19779 --state-dir "$work/none" --fresh
 
 python3 - "$work" <<'PYTHON' &
 import os, sys, torch
@@ -65,6 +68,7 @@ for _ in {1..10}; do
 done
 has_metric 19770 'gpu_kernel_deferred.* 1'
 has_metric 19770 '(memory_|processes|busy|temperature_c).*'
+get 19770/ | grep -Eo "Held by</dt><dd>python[0-9.]* \(pid $job\)"
 touch "$work/stop"
 wait "$job"
 

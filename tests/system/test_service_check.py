@@ -250,3 +250,14 @@ def test_kernels_that_fail_over_an_hour_are_one_cause_and_a_silent_slurm_fails_n
     assert gpuready(*prolog).returncode == 0
     FAULT_FILE.write_text("skip")
     assert gpuready(*prolog).returncode == 1
+
+
+@on_machine(RADEON_WITH_HIP, gpus=[{"model": "rx7900xtx", "count": 2}], **SLURM)
+def test_with_no_service_a_rescanned_card_brings_its_node_back() -> None:
+    assert gpuready("clear").returncode == 0 and gate() == 0
+    sysfs("", SECOND_CARD).rename("/sys/away")
+    os.rename("/sys/class/kfd/kfd/topology/nodes/2", "/sys/node")
+    assert "gpu-lost" in calls_to_slurm("IDLE")
+    os.rename("/sys/away", sysfs("", SECOND_CARD))
+    os.rename("/sys/node", "/sys/class/kfd/kfd/topology/nodes/2")
+    assert calls_to_slurm("IDLE+DRAIN", f"gpuready: gpu-lost on {SECOND_CARD}", "", "", "--retest") == RESUME

@@ -252,3 +252,21 @@ def test_a_damaged_file_is_set_aside_and_a_newer_one_left_alone() -> None:
     Service().until("unhealthy", ids=["gpu-reset-failed"])
     assert "upgrade gpuready" in gpuready("clear").stderr
     assert STATE.read_text() == '{"state_format": 2}'
+
+
+@on_machine(files={str(STATE): "{"})
+def test_a_silence_does_not_make_a_damaged_file_pass_for_a_clean_one() -> None:
+    assert gpuready("silence", "gpu-slow", "--for", "1h").returncode == 0
+    assert "state-unreadable" in gpuready("check", "--format", "npd").stdout
+    assert gpuready("clear").returncode == gpuready("check", "--format", "npd").returncode == 0
+
+
+@on_machine(gpus=[{"model": "mi300x", "partitions": 2, "sysfs": {"unique_id": "00000000000abcde"}}],
+            kmsg=[failed_reset()])
+def test_a_card_keeps_its_faults_when_kfd_gives_it_another_uuid() -> None:
+    assert gpuready("check", "--format", "npd").returncode == 1
+    Path("/dev/kmsg").write_text("")
+    shutil.rmtree("/sys/class/kfd/kfd/topology/nodes/2")
+    assert errors_of_doctor() == ["gpu-reset-failed"]
+    assert "abcde" not in gpuready("snapshot", "--quick").stdout
+    assert gpuready("clear", "GPU-00000000000abcde").stdout.startswith("Cleared")

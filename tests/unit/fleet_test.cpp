@@ -6,6 +6,8 @@
 #include "daemon/history.hpp"
 #include "daemon/slurm.hpp"
 #include "probe/sections/health/jobs.hpp"
+#include "queries/state_carry.hpp"
+#include "queries/state_merge.hpp"
 #include "tests/unit/simulated_node.hpp"
 
 namespace gpuready {
@@ -51,19 +53,49 @@ TEST(Hangs, TenResetsInAnHourAreTooManyAndTenInAYearAreNot) {
   }
 }
 
+// Each set of cards is a new boot's, or with `same_boot`, what the driver shows a little later.
+Strings faults_after(SimulatedNode& node, std::vector<SimulatedCard> cards, bool same_boot = false) {
+  if (!same_boot) node.reboot();
+  node.cards = std::move(cards);
+  node.check();
+  node.check();
+  return node.health().ids;
+}
+
 TEST(Memory, AReplacedCardBringsItsWrongAnswerBackWithIt) {
-  SimulatedNode node({{"GPU-1", "0000:03:00.0", true, KernelBehaviour::IsWrong}});
-  const auto ids_with = [&](const SimulatedCard& card) {
-    node.reboot();
-    node.cards = {card};
-    node.check();
-    node.check();
-    return node.health().ids;
+  SimulatedNode node({});
+  EXPECT_EQ(faults_after(node, {{"GPU-1", "a", true, KernelBehaviour::IsWrong}}), Strings{"smoke-wrong-result"});
+  EXPECT_EQ(faults_after(node, {{"GPU-2", "a"}}), Strings{});
+  EXPECT_EQ(faults_after(node, {{"GPU-1", "a"}}, true), Strings{"smoke-wrong-result"});
+  EXPECT_EQ(faults_after(node, {{"GPU-1", "b"}}), Strings{"smoke-wrong-result"});
+  EXPECT_EQ(node.health().gpus, Strings{"b"});
+}
+
+TEST(Memory, ACardThatTellsItsUuidLateAtANewAddressIsNotLost) {
+  for (const uint64_t errors : {0, 1}) {
+    SimulatedNode node({});
+    EXPECT_EQ(faults_after(node, {{.uuid = "GPU-1", .address = "a", .ecc_errors = errors}}).size(), errors);
+    faults_after(node, {{"", "b"}});
+    EXPECT_EQ(faults_after(node, {{"GPU-1", "b"}}, true), Strings{});
+  }
+}
+
+TEST(Memory, ATwinWithNoUuidDoesNotPassForTheFaultyCardThatIsGone) {
+  SimulatedNode node({});
+  faults_after(node, {{.address = "a", .ecc_errors = 1}, {"", "b"}});
+  EXPECT_EQ(faults_after(node, {{"", "a"}}), Strings{"gpu-lost"});
+}
+
+TEST(Memory, AClearEndsTheFaultInAnotherAccountsFileAfterARebootToo) {
+  const RememberedFault fault{"2026-01-02T00:00:00Z", 5, {.gpus = {"a"}}, Lasts::UntilCleared};
+  const auto stands_with = [&](const HealthState& users, const HealthState& roots) {
+    HealthState state = after_reboot(users);
+    merge_state(after_reboot(roots), state);
+    return !state.faults.empty();
   };
-  EXPECT_EQ(ids_with(node.cards[0]), Strings{"smoke-wrong-result"});
-  EXPECT_EQ(ids_with({"GPU-2", "0000:03:00.0"}), Strings{});
-  EXPECT_EQ(ids_with({"GPU-1", "0000:07:00.0"}), Strings{"smoke-wrong-result"});
-  EXPECT_EQ(node.health().gpus, Strings{"0000:07:00.0"});
+  const std::map<std::string, CardMemory> cleared = {{"a", {.cleared_on = "2026-01-03T00:00:00Z", .seen = true}}};
+  EXPECT_FALSE(stands_with({.faults = {fault}}, {.cards = cleared}));
+  EXPECT_TRUE(stands_with({}, {.faults = {fault}, .cards = cleared})) << "the clock was set back after the clear";
 }
 
 TEST(Jobs, EachKindOfCgroupNamesItsJobOrPod) {

@@ -32,7 +32,7 @@ struct CardModel {
     if (!ailments.insert(ailment).second) return;
     if (ailment == Ailment::Hang) count_hang(now);
     const bool soon = std::chrono::microseconds(now.since_boot) < std::chrono::days(7);
-    awaits_person = awaits_person || (soon && at_reboot.contains(ailment));
+    awaits_person = awaits_person || (soon && ailment != Ailment::Loss && at_reboot.contains(ailment));
   }
 
   void meet_kernel(const SimulatedCard& card, const Moment& now) {
@@ -138,6 +138,8 @@ class Story {
         CardModel& model = models_.at(index);
         was_faulty_.at(index) = model.is_out();
         were_present_.at(index) = std::exchange(cards[index].present, true);
+        if (model.at_reboot.contains(Ailment::Loss) && model.ailments.contains(Ailment::Loss))
+          model.awaits_person = true;
         model.at_reboot = std::exchange(model.ailments, {});
       }
     }

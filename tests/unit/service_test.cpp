@@ -136,7 +136,7 @@ TEST(DriversVerdict, OutlastsAKernelThatPassesAndEndsWhenCleared) {
         .last_sequence = 5,
         .events = {{.card = "a", .vendor = Vendor::Nvidia, .text = "NVRM: Xid (a): " + xid, .sequence = 5}}};
     remember_passes(machine, {"a"}, 9, machine.state);
-    if (cleared) clear_cards(machine, {"a"}, 1, machine.state);
+    if (cleared) clear_cards(machine, {"a"}, {.since_boot = 1}, machine.state);
     const Findings findings = apply_rules_with_state(machine);
     return std::ranges::any_of(findings, [](const Finding& finding) {
       return finding.id == id::kGpuHang || finding.id == id::kMemoryRepairPending;

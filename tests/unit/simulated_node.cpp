@@ -111,7 +111,7 @@ void SimulatedNode::log_reset(const SimulatedCard& card) {
 void SimulatedNode::clear(const SimulatedCard& card) {
   wait(std::chrono::seconds(1));
   Snapshot machine = probe();
-  if (const auto gpu = known_as(machine, card)) clear_cards(machine, {gpu->card()}, now_.since_boot, machine.state);
+  if (const auto gpu = known_as(machine, card)) clear_cards(machine, {gpu->card()}, now_, machine.state);
   save(machine, machine.state);
 }
 
