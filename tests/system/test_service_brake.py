@@ -1,7 +1,6 @@
 """A fleet in a real API server: a real service for each node, all on one described machine."""
 import os
 import subprocess
-import sys
 from collections import Counter
 from typing import Any
 
@@ -50,7 +49,7 @@ def strike_a_fleet(size: int, limit: int) -> None:
     os.rename("/dev/kfd", "/dev/away")
     eventually(lambda: conditions()["False"] == 1 and tally("brake")[""] == 301, 30 + 2 * size, pause=2)
     out = sum(map(is_tainted, nodes()))
-    print(f"{size - 1} of {size} nodes struck: {out} taken out, {tally('brake')['held']} held back", file=sys.stderr)
+    print(f"{size - 1} of {size} nodes struck: {out} taken out, {tally('brake')['held']} held back")
     assert out == conditions()["True"] == tally("brake")["passed"] <= limit
     held = 'held_back{id="device-node-missing"}'
     assert sum(service.metric(held) or 0 for service in services) == size - 1 - out

@@ -34,7 +34,7 @@ TEST(ServiceState, TheFirstFormatStillOpens) {
   EXPECT_THAT(later.faults, testing::IsEmpty());
   EXPECT_THAT(later.cards.at("0000:04:00.0").faults_at_reboot, testing::ElementsAre(id::kGpuResetFailed));
   EXPECT_TRUE(is_missed(later.cards.at("0000:04:00.0")));
-  EXPECT_FALSE(is_missed(later.cards.at("0000:03:00.0")));
+  EXPECT_EQ(later.cards.at("0000:03:00.0").cleared_at, 0);
 }
 
 TEST(ServiceState, AClearEndsOnlyEarlierFaultsWhateverTheOrderOfMerging) {
