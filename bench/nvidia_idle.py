@@ -2,7 +2,7 @@
 """usage: bench/nvidia_idle.py [SECONDS]
 
 The processor time of the `gpuready serve` on PATH, probes included, on this machine's idle NVIDIA GPUs at the default
-interval. The default of 450 s covers three rounds of a whole check and four brief ones.
+interval. The default of 300 s covers one whole check and nine brief ones.
 """
 import os
 import subprocess
@@ -39,4 +39,4 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if sys.argv[1:] else 450)
+    main(float(sys.argv[1]) if sys.argv[1:] else 300)

@@ -117,10 +117,11 @@ void Examiner::take_kernel(KernelRun run, const Moment& probed, Snapshot& machin
   ++next.kernel_runs;
 }
 
-std::optional<KernelRun> Examiner::plan_kernel(Examination& examination, const KernelRequests& requests, bool running) {
+std::optional<KernelRun> Examiner::plan_kernel(Examination& examination, const KernelRequests& requests,
+                                               bool must_wait) {
   const KernelSchedule::Choice choice = schedule_.choose(examination, requests, examination.probed_at);
   defer(examination, choice.deferred, settings_.policy());
-  if (running) return std::nullopt;
+  if (must_wait) return std::nullopt;
   if (!choice.now.empty()) return schedule_.begin(examination, choice.now, examination.probed_at);
   if (!examination.unread) examination.kernel_tried = true;
   return std::nullopt;

@@ -20,8 +20,8 @@ class Examiner {
   // since the last one, and is taken only with a probe that listed the GPUs.
   Examination examine(Snapshot machine, const Moment& probed, std::optional<KernelRun>& ended,
                       const Examination& previous);
-  // Notes whose kernel waits for a job. Unless one is running, it gives the kernel that is due now.
-  std::optional<KernelRun> plan_kernel(Examination& examination, const KernelRequests& requests, bool running);
+  // Notes whose kernel waits for a job. Unless it `must_wait`, it gives the kernel that is due now.
+  std::optional<KernelRun> plan_kernel(Examination& examination, const KernelRequests& requests, bool must_wait);
   // What to keep on disk. It is kept here too, in case that fails.
   [[nodiscard]] const HealthState& state() const { return state_; }
 

@@ -10,7 +10,7 @@
 namespace gpuready {
 namespace {
 
-constexpr int kMostBriefChecks = 4;
+constexpr int kMostBriefChecks = 9;
 constexpr size_t kStuckProbeLimit = 8;
 
 // A killed probe may stay in the driver until a reboot. Such probes must not fill the process table.
@@ -48,9 +48,9 @@ Result<Snapshot> read_machine(const ServiceSettings& settings) {
 
 Result<Snapshot> MachineReader::read(bool calm) {
   if (count_stuck_probes() >= kStuckProbeLimit) return Error{"earlier ones are still stuck in a driver"};
-  // Each open GPU file holds the module.
+  // Each open GPU file holds the module. A kernel that cannot unload modules does not count.
   const std::string users = read_attribute("/sys/module/nvidia/refcnt").value_or("");
-  if (calm && idle_ && !users.empty() && users == driver_users_ && brief_checks_++ < kMostBriefChecks) {
+  if (calm && idle_ && users == driver_users_ && brief_checks_++ < kMostBriefChecks) {
     ProbeRequest request = settings_.probe;
     request.sections = words("health kernel_log nodes state");
     auto brief = probe_machine(request);

@@ -7,8 +7,8 @@ namespace gpuready {
 // The whole probe, as the monitor sees the machine.
 Result<Snapshot> read_machine(const ServiceSettings& settings);
 
-// Starting NVML costs more than all else that the service does. So while every GPU is NVIDIA's and idle, four checks of
-// five are brief: they look for any change in the nodes, the bus, the log and the driver's users. One that finds a
+// Starting NVML costs more than all else that the service does. So while every GPU is NVIDIA's and idle, nine checks of
+// ten are brief: they look for any change in the nodes, the bus, the log and the driver's users. One that finds a
 // change is followed at once by a whole one.
 class MachineReader {
  public:
@@ -16,6 +16,8 @@ class MachineReader {
 
   // `calm` says that the machine was healthy, and that only the interval has passed since.
   Result<Snapshot> read(bool calm);
+  // A brief check may have missed a job, and so starts no kernel.
+  [[nodiscard]] bool was_brief() const { return brief_checks_ > 0; }
 
  private:
   ServiceSettings settings_;

@@ -1,6 +1,5 @@
 // gpuready-serve: what `gpuready serve` becomes. Its settings arrive on standard input, already checked.
 
-#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +20,7 @@
 #include "daemon/messages.hpp"
 #include "daemon/monitor.hpp"
 #include "daemon/routes.hpp"
+#include "daemon/small_process.hpp"
 #include "daemon/state_store.hpp"
 #include "probe/nvidia_driver_watch.hpp"
 
@@ -125,6 +125,7 @@ FileDescriptor open_amd_health_socket() {
     const NvidiaDriverWatch driver;
     give_up(monitor.run([&](const Examination& examination) {
       labels.update(examination);
+      if (examination.checks == 1) release_startup_pages();
       if (settings.as_host && variable("KUBERNETES_SERVICE_HOST") && driver.was_replaced()) {
         give_up({"NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries"});
       }
@@ -135,8 +136,7 @@ FileDescriptor open_amd_health_socket() {
 }
 
 void prepare_process() {
-  // One heap for the few threads keeps the service small.
-  ::mallopt(M_ARENA_MAX, 1);
+  keep_heap_small();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
   // Handlers, because a container's first process ignores signals that have none.

@@ -89,7 +89,7 @@ Examination Monitor::examine(Snapshot machine, const Moment& probed, const Exami
       const std::scoped_lock lock(mutex_);
       return requests_;
     }();
-    auto run = examiner_.plan_kernel(next, requests, kernel_thread_.joinable());
+    auto run = examiner_.plan_kernel(next, requests, kernel_thread_.joinable() || reader_.was_brief());
     if (run && next.report) start_kernel(std::move(*run), next.report->snapshot);
   }
   history_.add(events_between(previous, next, probed));

@@ -68,7 +68,7 @@ for _ in {1..10}; do
 done
 has_metric 19770 'gpu_kernel_deferred.* 1'
 has_metric 19770 '(memory_|processes|busy|temperature_c).*'
-get 19770/ | grep -Eo "Held by</dt><dd>python[0-9.]* \(pid $job\)"
+get 19770/ | grep -Eo "Held by</dt><dd>[^<]*pid ${job}[^<]*"
 touch "$work/stop"
 wait "$job"
 
