@@ -39,6 +39,17 @@ bool found_no_room(const Snapshot& machine, const SmokeResult& row) {
   return row.cause == SmokeCause::OutOfMemory || (row.cause == SmokeCause::Busy && !refused_while_idle(machine, row));
 }
 
+Strings crowded_gpus(const Snapshot& machine, const std::vector<SmokeResult>& rows) {
+  Strings crowded;
+  for (const SmokeResult& row : rows) {
+    // On a full GPU, runtimes also fail with errors that do not say so.
+    const bool lost_to_job = row.cause == SmokeCause::Error && row.stage >= Stage::Context &&
+                             row.stage <= Stage::Upload && is_full(machine, machine.gpu(row.gpu));
+    if (found_no_room(machine, row) || lost_to_job) add_once(crowded, row.gpu);
+  }
+  return crowded;
+}
+
 bool hung_since(const Snapshot& machine, const Gpu& gpu, std::optional<uint64_t> position) {
   return std::ranges::any_of(log_events(machine.kernel_log, gpu.card()),
                              [&](const LogEvent& event) { return is_soft_event(event) && event.sequence > position; });
@@ -169,13 +180,7 @@ Strings KernelSchedule::end(KernelRun run, const Snapshot& machine) {
     return {};
   }
   if (run.software) software_ = std::move(run.software);
-  Strings crowded;
-  for (const SmokeResult& row : run.rows) {
-    // On a full GPU, runtimes also fail with errors that do not say so.
-    const bool lost_to_job = row.cause == SmokeCause::Error && row.stage >= Stage::Context &&
-                             row.stage <= Stage::Upload && is_full(machine, machine.gpu(row.gpu));
-    if (found_no_room(machine, row) || lost_to_job) add_once(crowded, row.gpu);
-  }
+  const Strings crowded = crowded_gpus(machine, run.rows);
   // A GPU with no room keeps its last result, good or bad. So does one whose last worker says where it is stuck.
   Strings kept = crowded;
   for (const SmokeResult& row : run.rows) {

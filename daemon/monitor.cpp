@@ -65,7 +65,8 @@ Error Monitor::run(const std::function<void(const Examination&)>& published) {
       log_line("the probe failed: " + machine.error().message);
     }
     published(*latest());
-    ::malloc_trim(0);
+    // Pages that are given back must be faulted in again, which would be much of a brief check's cost.
+    if (!reader_.was_brief()) ::malloc_trim(0);
     const auto interval = std::chrono::duration_cast<Instant::duration>(Seconds(settings_.interval));
     calm = !rest_until(began.instant + interval) && latest()->recorded_status == HealthStatus::Healthy;
   }

@@ -80,15 +80,14 @@ Json public_smoke(const Snapshot& snapshot) {
   return encode(rows);
 }
 
-// A snapshot copied out of a bug report brings its code fence along.
+}  // namespace
+
 std::string_view without_fence(std::string_view text) {
   const size_t opening = text.find_first_not_of(" \r\n");
   if (opening == std::string_view::npos || !text.substr(opening).starts_with("```")) return text;
   text.remove_prefix(std::min(text.find('\n', opening), text.size()));
   return text.substr(0, text.rfind("\n```"));
 }
-
-}  // namespace
 
 std::string snapshot_to_json(Snapshot snapshot) {
   snapshot.subject.other_variables.reset();

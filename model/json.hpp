@@ -8,6 +8,9 @@ namespace gpuready {
 
 inline constexpr size_t kSnapshotSizeLimit = size_t{32} << 20;
 
+// JSON that is copied out of a bug report brings its code fence along.
+std::string_view without_fence(std::string_view text);
+
 // Leaves out what may be secret: programs' arguments, and the variables that do not bear on GPUs.
 std::string snapshot_to_json(Snapshot snapshot);
 Result<Snapshot> snapshot_from_json(std::string_view text);

@@ -1,5 +1,6 @@
 #include "report/fact_table.hpp"
 
+#include "base/encoding.hpp"
 #include "base/format.hpp"
 #include "model/json.hpp"
 #include "model/json_codec.hpp"
@@ -88,7 +89,7 @@ FactTable facts_of_snapshot(const Report& report) {
 }
 
 std::optional<FactTable> facts_of_report(std::string_view json) {
-  Json report = parse_json(json).value_or(Json());
+  Json report = parse_json(without_fence(as_utf8(json))).value_or(Json());
   Findings findings;
   if (!report.contains("verdict") || !report.contains("findings") || !decode(report["findings"], findings)) {
     return std::nullopt;

@@ -107,6 +107,7 @@ def test_diff_names_the_odd_machines_of_many_snapshots_or_reports() -> None:
         vbios=/sys/bus/pci/devices/0000:03:00.0/vbios_version
         take() { gpuready snapshot --quick > $1; gpuready doctor --quick --json > $1.report; }
         echo 113-063 > $vbios; take a; take b; take c; gpuready diff a b c; gpuready diff a b.report c.report
+        { echo '```json'; cat c.report; echo '```'; } | sed 's/$/\\r/' | gpuready diff a b -
         echo 113-059 > $vbios; take old
         echo 113-001 > $vbios; take older
         gpuready diff a old b c || echo "status $?"; gpuready diff a.report old.report b c || echo "status $?"

@@ -1,5 +1,6 @@
 #include "probe/sections/health/card_settings.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "base/files.hpp"
