@@ -40,7 +40,7 @@ class Check : public Command {
     for (const SchedulerFormat& scheduler : kSchedulerFormats) formats.emplace_back(scheduler.name);
     Options all = {
         {"--format", "NAME", "The scheduler that reads the answer.", &format_, formats, true},
-        {"--gpus", "SEL", "Judge only these GPUs.", &gpus_},
+        {"--gpus", "SEL", "Judge only these GPUs. Repeatable.", &gpus_},
         {"--fresh", "", "Answer after a kernel that starts now, which may take longer than 3 s.", &fresh_},
         {"--drain", "", "Drain this Slurm node while GPU jobs would fail there.", &drain_},
         {"--retest", "", "With no service, run the kernel that a drained node needs to come back.", &retest_}};
@@ -77,9 +77,10 @@ class Check : public Command {
     const auto settings = flags_.resolve();
     if (!settings) return wrong_setting(settings.error());
     const auto show_node = [&] { return show_slurm_node(settings->node_name, slurm_deadline()); };
-    CheckRequest request{lower(trim(gpus_)) == "all" ? "" : gpus_,
+    const std::string selector = join(gpus_, ",");
+    CheckRequest request{lower(trim(selector)) == "all" ? "" : selector,
                          fresh_ ? CheckRequest::Kernel::Fresh : CheckRequest::Kernel::None};
-    if (format_ == kPrologFormat && gpus_.empty()) {
+    if (format_ == kPrologFormat && selector.empty()) {
       if (variable("SLURM_JOB_GPUS").value_or("").empty()) return {CheckStatus::Ok, "the job has no GPU"};
       const auto machine = probe_machine({.timeout_ms = settings->probe.timeout_ms, .sections = {"state"}});
       if (!machine) return wrong_setting(machine.error());
@@ -135,7 +136,7 @@ class Check : public Command {
 
   ServiceFlags flags_;
   std::string format_;
-  std::string gpus_;
+  Strings gpus_;
   bool fresh_ = false;
   bool drain_ = false;
   bool retest_ = false;

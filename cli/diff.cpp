@@ -7,8 +7,13 @@
 namespace gpuready {
 namespace {
 
+struct LoadedMachines {
+  std::vector<FactTable> tables;
+  bool mixed = false;  // Snapshots have pseudonyms where reports have serial numbers.
+};
+
 // A report holds less than a snapshot, so where there is one, all are compared as reports.
-Result<std::vector<FactTable>> load_fact_tables(const Strings& paths) {
+Result<LoadedMachines> load_fact_tables(const Strings& paths) {
   std::vector<FactTable> whole;
   std::vector<FactTable> as_reports;
   for (const std::string& path : paths) {
@@ -26,7 +31,8 @@ Result<std::vector<FactTable>> load_fact_tables(const Strings& paths) {
     if (!table) return Error{format("{}: {}", path, snapshot.error().message)};
     as_reports.push_back(std::move(*table));
   }
-  return whole.size() == paths.size() ? std::move(whole) : std::move(as_reports);
+  if (whole.size() == paths.size()) return LoadedMachines{std::move(whole)};
+  return LoadedMachines{std::move(as_reports), !whole.empty()};
 }
 
 class DiffCommand : public Command {
@@ -40,9 +46,9 @@ class DiffCommand : public Command {
 
   int run() override {
     if (paths_.size() < 2) return refuse({"diff takes two or more snapshots or reports; see `gpuready diff --help`"});
-    const auto tables = load_fact_tables(paths_);
-    if (!tables) return refuse(tables.error());
-    const std::vector<Difference> found = differences(*tables);
+    const auto machines = load_fact_tables(paths_);
+    if (!machines) return refuse(machines.error());
+    const std::vector<Difference> found = differences(machines->tables, machines->mixed || paths_.size() > 2);
     if (found.empty()) return kExitOk;
     print(render_differences(found, paths_));
     return kExitFault;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "checkup/policy.hpp"
 #include "cli/service_flags.hpp"
@@ -75,8 +76,9 @@ class Silence : public Command {
     const auto folder = writable_state_folder(settings->state_dir);
     if (!folder) return refuse({folder.error().message + "; run this as root, or as the service's user"});
     const std::optional<uint32_t> account = service_account(*settings);
-    if (account && account != ::geteuid() && settings->state_dir.empty() && *folder != kSystemStateFolder) {
-      return refuse({"the service is another account's; run: " +
+    const bool is_anothers = account ? *account != ::geteuid() : exists(state_path(kSystemStateFolder));
+    if (is_anothers && settings->state_dir.empty() && *folder != kSystemStateFolder) {
+      return refuse({"the monitor is another account's; run: " +
                      shell_join({"sudo", "gpuready", "silence", finding_, "--for", time_})});
     }
     settings->probe.sections = {"state"};
@@ -84,6 +86,9 @@ class Silence : public Command {
     if (!machine) return refuse(machine.error());
     const auto keys = silence_keys(choice, *machine, *seconds == 0);
     if (!keys) return refuse(keys.error());
+    if (*seconds == 0 && !has(*keys, choice.id) && machine->state.silences[choice.id].until > std::time(nullptr)) {
+      return refuse({format("{0} is silenced on every GPU; end that with: gpuready silence {0} --for 0", choice.id)});
+    }
     return silence(*machine, *keys, *seconds, *folder);
   }
 
@@ -94,6 +99,8 @@ class Silence : public Command {
     for (const std::string& key : keys) {
       (changes.silences[key] = machine.state.silences[key]).set(seconds == 0 ? 0 : now + seconds, now);
     }
+    // The silence follows its card, so the card's UUID must be on record.
+    for (const Gpu& gpu : machine.gpus) changes.cards[gpu.card()].uuid.text = gpu.identity();
     if (const Status saved = save_state_as_owner(folder, machine, changes); !saved) return refuse(saved.error());
     print(seconds == 0 ? format("{} counts again.\n", printable(finding_))
                        : format("{} is silenced until {}.\n", printable(listed(keys)), utc_timestamp(now + seconds)));

@@ -6,6 +6,8 @@
 namespace gpuready {
 namespace {
 
+constexpr std::chrono::microseconds kLately = std::chrono::minutes(2);
+
 void add_jobs(const Snapshot& machine, CardJobs& jobs) {
   for (const Gpu& gpu : machine.gpus) {
     const CardHealth* card = machine.health.card(gpu.card());
@@ -13,10 +15,21 @@ void add_jobs(const Snapshot& machine, CardJobs& jobs) {
   }
 }
 
+// An epilog's kernel finds its fault some checks after the job has ended.
+void recall_jobs(const Snapshot& machine, const Examination& previous, Instant now, Examination& next) {
+  add_jobs(machine, next.jobs);
+  for (const auto& card : next.jobs) next.jobs_seen_at[card.first] = now;
+  for (const auto& [card, seen_at] : previous.jobs_seen_at) {
+    if (next.jobs.contains(card) || !previous.jobs.contains(card) || now - seen_at > kLately) continue;
+    next.jobs[card] = previous.jobs.at(card);
+    next.jobs_seen_at[card] = seen_at;
+  }
+  if (previous.report) add_jobs(previous.report->snapshot, next.jobs);
+}
+
 bool logged_lately(const Snapshot& machine, const std::string& card, const Moment& now) {
-  constexpr uint64_t kLately = std::chrono::microseconds(std::chrono::minutes(2)).count();
   return std::ranges::any_of(machine.kernel_log.events, [&](const LogLine& line) {
-    return line.card == card && line.microseconds + kLately > now.since_boot;
+    return line.card == card && line.microseconds + kLately.count() > now.since_boot;
   });
 }
 
@@ -79,8 +92,7 @@ Examination Examiner::examine(Snapshot machine, const Moment& probed, std::optio
   next.kernels = previous.kernels;
   next.checks = previous.checks + 1;
   next.kernel_runs = previous.kernel_runs;
-  if (previous.report) add_jobs(previous.report->snapshot, next.jobs);
-  add_jobs(machine, next.jobs);
+  recall_jobs(machine, previous, probed.instant, next);
   // What the first check finds may be far older than the jobs that it finds.
   std::erase_if(next.jobs,
                 [&](const auto& card) { return !previous.report && !logged_lately(machine, card.first, probed); });

@@ -70,7 +70,9 @@ RememberedFault fault_on(const Snapshot& machine, const Finding& finding, const 
   if (const auto jobs = sighting.jobs.find(fault.card()); jobs != sighting.jobs.end()) fault.jobs = jobs->second;
   if (fault.lasts != Lasts::UntilCleared && has_returned(fault, machine.state)) {
     fault.lasts = Lasts::UntilCleared;
-    fault.finding.evidence.emplace_back("it has come back after a reboot, so have the card inspected");
+    fault.finding.evidence.push_back(fault.finding.summary);
+    fault.finding.summary = "The fault came back after a reboot, so the GPU stays out until a person clears it.";
+    fault.finding.fix = {{"Check the card's seating, power and cooling, and update its firmware; or replace it."}};
   }
   return fault;
 }

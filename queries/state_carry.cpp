@@ -83,9 +83,12 @@ void miss_twins_too(const HealthState& before, HealthState& state) {
 
 HealthState after_reboot(const HealthState& before) {
   HealthState state{.silences = before.silences, .held_back = before.held_back};
-  for (const auto& [key, old] : before.cards) {
+  for (const auto& entry : before.cards) {
+    const CardMemory& old = entry.second;
     CardMemory card = card_after_reboot(old);
-    if (old.seen || card.was_faulty || !card.record.hang_times.empty()) state.cards[key] = std::move(card);
+    const auto is_its = [&](const auto& silence) { return silence.first.ends_with(':' + entry.first); };
+    const bool matters = old.seen || card.was_faulty || !card.record.hang_times.empty();
+    if (matters || std::ranges::any_of(before.silences, is_its)) state.cards[entry.first] = std::move(card);
   }
   for (const RememberedFault& fault : before.faults) carry_fault(fault, before, state);
   miss_twins_too(before, state);
@@ -103,6 +106,12 @@ void follow_cards(const std::vector<Gpu>& gpus, HealthState& state) {
     if (move == moves.end()) continue;
     fault.finding.gpus = {move->second};
     for (Fix& fix : fault.finding.fix) std::ranges::replace(fix.command, move->first, move->second);
+  }
+  for (const auto& [key, term] : std::exchange(state.silences, {})) {
+    const size_t colon = key.find(':');
+    const std::string moved_to = colon == std::string::npos ? "" : lookup(moves, key.substr(colon + 1));
+    Term& kept = state.silences[moved_to.empty() ? key : key.substr(0, colon + 1) + moved_to];
+    if (term.revision > kept.revision) kept = term;
   }
   for (const auto& [uuid, address] : addresses) {
     if (const auto card = state.cards.find(address); card != state.cards.end()) card->second.uuid.text = uuid;

@@ -96,7 +96,7 @@ std::string render_fleet(const std::vector<Difference>& found, const Strings& na
 
 }  // namespace
 
-std::vector<Difference> differences(const std::vector<FactTable>& machines) {
+std::vector<Difference> differences(const std::vector<FactTable>& machines, bool without_serials) {
   std::set<std::string> rows;
   std::set<std::string> facts;
   for (const FactTable& machine : machines) {
@@ -106,7 +106,7 @@ std::vector<Difference> differences(const std::vector<FactTable>& machines) {
   facts.insert(rows.begin(), rows.end());
   std::vector<Difference> found;
   for (const std::string& fact : facts) {
-    if (machines.size() > 2 && is_each_machines_own(fact)) continue;
+    if (without_serials && is_each_machines_own(fact)) continue;
     Difference difference = poll(fact, row_around(fact, rows), machines);
     if (difference.camps.size() > 1) found.push_back(std::move(difference));
   }

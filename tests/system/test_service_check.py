@@ -170,6 +170,7 @@ def test_a_gate_has_the_service_run_a_kernel_on_its_gpus_alone() -> None:
     assert service.get("/healthz?fresh=0")[0] == 403
     assert gate("--fresh", **AS_TESTER | {"extra_groups": [109]}) == 1 and gate() == 0  # A user runs their own.
     assert (gate("--fresh"), gate("--gpus", CARD), gate("--gpus", "/dev/dri/renderD129")) == (1, 0, 1)
+    assert gate("--gpus", "1", "--gpus", "0") == 1
     assert "no GPU matches '7'" in gpuready("check", "--format", "slurm", "--gpus", "7", "--fresh").stdout
     FAULT_FILE.write_text("oom")
     assert gate("--gpus", "1", "--fresh") == 1

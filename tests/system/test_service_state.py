@@ -140,6 +140,7 @@ def test_an_event_names_the_job_that_the_fault_has_ended() -> None:
     job.kill()
     job.wait()
     shutil.rmtree(f"/sys/class/kfd/kfd/proc/{job.pid}")
+    gpuready("check", "--format", "slurm", "--fresh")  # As an epilog does, which brings two more checks.
     log(failed_reset(), f"amdgpu {SECOND_CARD}: amdgpu: device lost from bus!")
     service.until("unhealthy", gpus=[CARD, SECOND_CARD])
     raised = {row["id"]: row["jobs"] for row in service.json("/v1/events")["events"] if row["kind"] == "raised"}
@@ -164,6 +165,7 @@ def test_a_silence_is_shown_outlasts_a_restart_and_keeps_to_its_gpu() -> None:
     service = Service("--interval", "3600")
     service.until("healthy", drain=False)
     assert service.json("/v1/report")["findings"][0]["id"] == "gpu-reset-failed"
+    assert "on every GPU" in gpuready("silence", "gpu-reset-failed:1", "--for", "0").stderr
     assert gpuready("silence", "gpu-reset-failed", "--for", "0").returncode == 0
     service.until("unhealthy", gpus=[CARD, SECOND_CARD])
     assert gpuready("silence", "gpu-reset-failed", "--for", "3s").returncode == 0
@@ -270,3 +272,12 @@ def test_a_card_keeps_its_faults_when_kfd_gives_it_another_uuid() -> None:
     assert errors_of_doctor() == ["gpu-reset-failed"]
     assert "abcde" not in gpuready("snapshot", "--quick").stdout
     assert gpuready("clear", "GPU-00000000000abcde").stdout.startswith("Cleared")
+
+
+@on_machine(gpus=[{"model": "mi210", "sysfs": {"unique_id": "a1", "ras/umc_err_count": "ue: 2\nce: 0"}}])
+def test_a_silence_does_not_pass_to_the_next_card_in_the_slot() -> None:
+    assert gpuready("silence", "ecc-uncorrectable:0", "--for", "7d").returncode == 0
+    assert gpuready("check", "--format", "npd").returncode == 0
+    assert "sudo gpuready silence" in gpuready("silence", "gpu-hang", "--for", "1h", **AS_TESTER).stderr
+    write(sysfs("unique_id"), "b2")
+    assert gpuready("check", "--format", "npd").returncode == 1

@@ -106,13 +106,13 @@ def test_diff_names_the_odd_machines_of_many_snapshots_or_reports() -> None:
     result = run("""
         vbios=/sys/bus/pci/devices/0000:03:00.0/vbios_version
         take() { gpuready snapshot --quick > $1; gpuready doctor --quick --json > $1.report; }
-        echo 113-063 > $vbios; take a; take b; take c; gpuready diff a b c; gpuready diff a b.report c.report
+        echo 113-063 > $vbios; take a; take b; take c; gpuready diff a b c; gpuready diff a b.report
         { echo '```json'; cat c.report; echo '```'; } | sed 's/$/\\r/' | gpuready diff a b -
         echo 113-059 > $vbios; take old
         echo 113-001 > $vbios; take older
         gpuready diff a old b c || echo "status $?"; gpuready diff a.report old.report b c || echo "status $?"
         gpuready diff a old older || echo "status $?"; gpuready diff a || echo "status $?"
-        """, gpus=[{"model": "mi210"}], root=True).check()
+        """, gpus=[{"model": "mi210", "properties": {"unique_id": 0xABC123}}], root=True).check()
     snapshots, reports, undecided, alone, _ = re.split(r"(?<=status \d\n)", result.out)
     assert snapshots == ("1 of 4 machines differs from most.\n\nold\n  health.sysfs[0000:03:00.0].settings.vbios\n"
                          '    here: "113-059"\n    most: "113-063"\nstatus 1\n')
