@@ -40,6 +40,9 @@ Options ServiceFlags::options() {
       {"--config", "FILE", "Settings as NAME = VALUE lines. Default: /etc/gpuready/serve.conf.", &config_},
       {"--listen", "ADDR:PORT", "The service's address. Default: 127.0.0.1:9770.", &listen_},
       {"--interval", "S", "Seconds between the cheap checks. Default: 30.", &interval_},
+      {"--full-interval", "S",
+       "Seconds between those that also read software and idle NVIDIA GPUs. Default: 300, or an --interval under 30.",
+       &full_interval_},
       {"--kernel-interval", "S", "Seconds between kernels on a healthy, idle GPU. Default: 3600.", &kernel_interval_},
       machine_.timeout_option(),
       {"--max-workers", "N", "The most kernels that run at one time. Default: 4.", &max_workers_},
@@ -134,10 +137,13 @@ Result<ServiceSettings> ServiceFlags::resolve() {
   settings_.max_workers = max_workers_.value_or(settings_.max_workers);
   settings_.brake.percent = brake_percent_.value_or(settings_.brake.percent);
   settings_.brake.nodes = brake_nodes_.value_or(settings_.brake.nodes);
+  // Whoever shortens the interval wants everything sooner.
+  if (interval_ && *interval_ < settings_.interval) settings_.full_interval = *interval_;
   if (!fleet_.empty()) settings_.fleet = fleet_;
   for (const Status& checked :
        {take_seconds("--interval", interval_, settings_.interval),
         take_seconds("--kernel-interval", kernel_interval_, settings_.kernel_interval),
+        take_seconds("--full-interval", full_interval_, settings_.full_interval),
         take_seconds("--brake-window", brake_window_, settings_.brake.window), check_choices()}) {
     if (!checked) return checked.error();
   }

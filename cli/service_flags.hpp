@@ -31,6 +31,7 @@ class ServiceFlags {
   std::string listen_;
   std::string token_file_;
   std::optional<double> interval_;
+  std::optional<double> full_interval_;
   std::optional<double> kernel_interval_;
   std::optional<int> max_workers_;
   std::string fleet_;

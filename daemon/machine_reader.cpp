@@ -10,7 +10,6 @@
 namespace gpuready {
 namespace {
 
-constexpr int kMostBriefChecks = 9;
 constexpr size_t kStuckProbeLimit = 8;
 
 // A killed probe may stay in the driver until a reboot. Such probes must not fill the process table.
@@ -20,13 +19,12 @@ size_t count_stuck_probes() {
 }
 
 // With the log closed, only NVML would show an ECC error.
-bool has_only_idle_nvidia_gpus(const Snapshot& machine) {
-  return machine.health.nvml && machine.kernel_log.readable && !find_unread(machine) &&
-         machine.health.nvml->size() == machine.bound_gpus().size() &&
-         std::ranges::none_of(*machine.health.nvml, held_by_job);
+bool needs_nvml(const Snapshot& machine) {
+  return machine.health.nvml &&
+         (!machine.kernel_log.readable || std::ranges::any_of(*machine.health.nvml, held_by_job));
 }
 
-// What a brief check reads.
+// What must not have changed.
 std::string vital_signs(const Snapshot& machine) {
   Strings signs;
   for (const Gpu& gpu : machine.gpus) signs.push_back(format("{} {} {}", gpu.id, gpu.driver, gpu.asleep));
@@ -46,24 +44,36 @@ Result<Snapshot> read_machine(const ServiceSettings& settings) {
   return machine;
 }
 
-Result<Snapshot> MachineReader::read(bool calm) {
+std::optional<Snapshot> MachineReader::read_briefly(const Snapshot& last) const {
+  ProbeRequest request = settings_.probe;
+  request.sections = words("health kernel_log nodes state");
+  auto brief = probe_machine(request);
+  const auto is_known = [&](const Unchecked& gap) {
+    return std::ranges::count(unchecked_, gap.what, &Unchecked::what) > 0;
+  };
+  if (!brief || !std::ranges::all_of(brief->unchecked, is_known) || vital_signs(*brief) != vital_signs(last)) return {};
+  Snapshot machine = last;
+  machine.time = brief->time;
+  machine.state = std::move(brief->state);
+  machine.health.sysfs = std::move(brief->health.sysfs);
+  machine.unchecked = unchecked_;
+  return machine;
+}
+
+Result<Snapshot> MachineReader::read(const Snapshot* calm, Instant now) {
   if (count_stuck_probes() >= kStuckProbeLimit) return Error{"earlier ones are still stuck in a driver"};
   // Each open GPU file holds the module. A kernel that cannot unload modules does not count.
   const std::string users = read_attribute("/sys/module/nvidia/refcnt").value_or("");
-  if (calm && idle_ && users == driver_users_ && brief_checks_++ < kMostBriefChecks) {
-    ProbeRequest request = settings_.probe;
-    request.sections = words("health kernel_log nodes state");
-    auto brief = probe_machine(request);
-    if (brief && brief->unchecked.empty() && vital_signs(*brief) == vital_signs(*idle_)) {
-      idle_->time = brief->time;
-      idle_->state = std::move(brief->state);
-      return *idle_;
-    }
-  }
+  const bool is_due = now - whole_at_ > Seconds(settings_.full_interval - settings_.interval / 2);
+  const bool may_be_brief =
+      calm != nullptr && !is_due && users == nvidia_users_ && !needs_nvml(*calm) && !find_unread(*calm);
+  auto brief = may_be_brief ? read_briefly(*calm) : std::nullopt;
+  was_brief_ = brief.has_value();
+  if (brief) return std::move(*brief);
   auto machine = read_machine(settings_);
-  idle_ = machine && has_only_idle_nvidia_gpus(*machine) ? std::optional(*machine) : std::nullopt;
-  driver_users_ = users;
-  brief_checks_ = 0;
+  whole_at_ = now;
+  nvidia_users_ = users;
+  if (machine) unchecked_ = machine->unchecked;
   return machine;
 }
 

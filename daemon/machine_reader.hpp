@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/moment.hpp"
 #include "daemon/settings.hpp"
 
 namespace gpuready {
@@ -7,23 +8,26 @@ namespace gpuready {
 // The whole probe, as the monitor sees the machine.
 Result<Snapshot> read_machine(const ServiceSettings& settings);
 
-// Starting NVML costs more than all else that the service does. So while every GPU is NVIDIA's and idle, nine checks of
-// ten are brief: they look for any change in the nodes, the bus, the log and the driver's users. One that finds a
-// change is followed at once by a whole one.
+// Software seldom changes, and starting NVML costs more than all else that the service does. So between whole checks, a
+// calm machine gets brief ones: of the nodes, the bus, the log and sysfs's sensors. One that finds a change is followed
+// at once by a whole one. NVIDIA's GPUs get them only while they are idle.
 class MachineReader {
  public:
   explicit MachineReader(ServiceSettings settings) : settings_(std::move(settings)) {}
 
-  // `calm` says that the machine was healthy, and that only the interval has passed since.
-  Result<Snapshot> read(bool calm);
-  // A brief check may have missed a job, and so starts no kernel.
-  [[nodiscard]] bool was_brief() const { return brief_checks_ > 0; }
+  // `calm` is the last check's machine, if it was healthy and only the interval has passed since.
+  Result<Snapshot> read(const Snapshot* calm, Instant now);
+  [[nodiscard]] bool was_brief() const { return was_brief_; }
 
  private:
+  [[nodiscard]] std::optional<Snapshot> read_briefly(const Snapshot& last) const;
+
   ServiceSettings settings_;
-  std::optional<Snapshot> idle_;  // The last whole probe, if it found idle NVIDIA GPUs and nothing else.
-  std::string driver_users_;      // Before that probe.
-  int brief_checks_ = 0;
+  bool was_brief_ = false;
+  // Of the last whole check.
+  Instant whole_at_;
+  std::vector<Unchecked> unchecked_;
+  std::string nvidia_users_;
 };
 
 }  // namespace gpuready

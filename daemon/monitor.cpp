@@ -13,6 +13,10 @@ namespace {
 
 Instant right_now() { return std::chrono::steady_clock::now(); }
 
+const Snapshot* machine_of(const Examination& examination) {
+  return examination.report ? &examination.report->snapshot : nullptr;
+}
+
 }  // namespace
 
 Monitor::Monitor(ServiceSettings settings, const std::string& state_folder)
@@ -49,7 +53,7 @@ Error Monitor::run(const std::function<void(const Examination&)>& published) {
     const Moment began = Moment::now();
     heartbeat_ = began.instant;
     collect_kernel();
-    auto machine = reader_.read(calm);
+    auto machine = reader_.read(calm ? machine_of(*latest()) : nullptr, began.instant);
     if (first && !machine) return machine.error();
     // The GPU that a setting names may have died, which is when the monitor is needed.
     if (const Status valid = first ? validate_policy_gpus(settings_.policy(), *machine) : Done{}; !valid) {
@@ -90,7 +94,9 @@ Examination Monitor::examine(Snapshot machine, const Moment& probed, const Exami
       const std::scoped_lock lock(mutex_);
       return requests_;
     }();
-    auto run = examiner_.plan_kernel(next, requests, kernel_thread_.joinable() || reader_.was_brief());
+    // Without NVML, a job may have gone unseen.
+    const bool may_disturb = reader_.was_brief() && next.report->snapshot.health.nvml;
+    auto run = examiner_.plan_kernel(next, requests, kernel_thread_.joinable() || may_disturb);
     if (run && next.report) start_kernel(std::move(*run), next.report->snapshot);
   }
   history_.add(events_between(previous, next, probed));

@@ -35,6 +35,7 @@ struct ServiceSettings {
   std::string token;
   std::string token_file;  // If it can be read again.
   double interval = 30;    // Seconds.
+  double full_interval = 300;
   double kernel_interval = 3600;
   int max_workers = 4;
   ProbeRequest probe;
@@ -58,7 +59,8 @@ struct ServiceSettings {
   BrakeSettings brake;
   GPUREADY_FIELDS(listen, tls_cert, tls_key, token, token_file, interval, kernel_interval, max_workers, probe,
                   expect_gpus, require_runtimes, ignore, require_kernel, as_host, state_dir, image, engine, labels_file,
-                  node_name, node_condition, taint, fail_on, sidecar, device_taints, amd_health_socket, fleet, brake)
+                  node_name, node_condition, taint, fail_on, sidecar, device_taints, amd_health_socket, fleet, brake,
+                  full_interval)
 
   [[nodiscard]] Policy policy() const { return {expect_gpus, require_runtimes, ignore, fail_on}; }
   // The runtime is not among the files that the service itself sees.

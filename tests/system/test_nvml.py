@@ -87,15 +87,16 @@ def test_nvml_withdraws_a_verdict_that_the_log_still_has() -> None:
 
 
 @on_machine(prepare=lambda: machine_with_nvml("idle"), files={"/sys/module/nvidia/refcnt": "0"})
-def test_idle_gpus_get_nvml_at_every_tenth_check_and_at_any_change() -> None:
+def test_idle_gpus_get_nvml_at_each_full_interval_and_at_any_change() -> None:
     def starts_in(checks: int) -> int:
         Path("/tmp/nvml-starts").write_text("")
         service.let_pass(checks)
         return len(Path("/tmp/nvml-starts").read_text())
 
-    service = Service("--interval", "0.3")
+    service = Service("--interval", "0.3", "--full-interval", "3600")
     service.until("healthy")
-    assert 1 <= starts_in(12) <= 4
+    service.let_pass(3)
+    assert starts_in(5) == 0
     for users in range(1, 4):
         write("/sys/module/nvidia/refcnt", users)
         assert starts_in(3) >= 1

@@ -65,6 +65,21 @@ def test_a_card_that_is_rescanned_is_healthy_once_a_kernel_passes() -> None:
     service.until("healthy", verified=True)
 
 
+@on_machine()
+def test_brief_checks_see_sensors_at_once_and_leave_software_to_a_whole_one() -> None:
+    brief = Service("--interval", "0.2", "--full-interval", "3600", "--state-dir", "/tmp/brief")
+    timely = Service("--interval", "0.2", "--full-interval", "2", "--listen", "127.0.0.1:9771", "--state-dir",
+                     "/tmp/timely", port=9771)
+    brief.let_pass(8)
+    write("/etc/OpenCL/vendors/old.icd", "libgone.so")
+    timely.until("healthy", warnings=["icd-library-missing"])
+    write(sysfs("ras/umc_err_count"), "ue: 0\nce: 7")
+    eventually(lambda: brief.metric(f'ecc_correctable_errors_total{{card="{CARD}"}}') == 7)
+    assert brief.json("/healthz")["warnings"] == []
+    write(sysfs("ras/umc_err_count"), "ue: 1\nce: 7")
+    brief.until("unhealthy", ids=["ecc-uncorrectable"], warnings=["icd-library-missing"])
+
+
 @on_machine(RADEON_WITH_HIP)
 def test_sigterm_ends_it_and_its_stuck_worker() -> None:
     FAULT_FILE.write_text("hang")

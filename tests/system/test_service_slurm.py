@@ -135,7 +135,9 @@ def test_the_prolog_does_the_same_with_no_service() -> None:
 def test_the_brake_lets_a_fifth_of_twenty_nodes_drain_at_once() -> None:
     start_slurm()
     set_node("node", "State=DRAIN", "Reason=not part of this")
-    set_node("other[1-19]", "State=IDLE")
+    # Slurm resumes no node that it has never heard of, and these have no slurmd.
+    set_node("other[1-19]", "State=DOWN", "Reason=new")
+    set_node("other[1-19]", "State=RESUME")
     os.remove("/dev/kfd")
     checks = [subprocess.Popen(["gpuready", "check", "--format", "slurm", "--drain", "--fresh", "--node-name", name,
                                 "--state-dir", f"/tmp/{name}"], stdout=subprocess.PIPE, text=True)
