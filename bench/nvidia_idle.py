@@ -2,7 +2,7 @@
 """usage: bench/nvidia_idle.py [SECONDS]
 
 The processor time of the `gpuready serve` on PATH, probes included, on this machine's idle NVIDIA GPUs at the default
-interval. The default of 300 s covers one whole check and nine brief ones.
+interval. The default of 300 s covers one whole check and the brief ones between.
 """
 import os
 import subprocess
