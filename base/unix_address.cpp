@@ -17,6 +17,12 @@ Result<UnixAddress> unix_address(const std::string& path) {
   return address;
 }
 
+std::optional<ucred> peer_of(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer) : std::nullopt;
+}
+
 Result<FileDescriptor> listen_at(const std::string& path) {
   const auto address = unix_address(path);
   if (!address) return address.error();

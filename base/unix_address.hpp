@@ -17,6 +17,9 @@ struct UnixAddress {
 // Of a socket's path, or of the abstract name "@NAME".
 Result<UnixAddress> unix_address(const std::string& path);
 
+// Who is at the other end of a connected socket.
+std::optional<ucred> peer_of(int socket);
+
 // A socket that never blocks. It takes the place of a file that nobody listens on any more, and of no other.
 Result<FileDescriptor> listen_at(const std::string& path);
 

@@ -8,8 +8,6 @@
 namespace gpuready {
 namespace {
 
-std::string card_of_id(const std::string& gpu) { return gpu.substr(0, gpu.find('/')); }
-
 void compare_gpus(const Snapshot& from, const Snapshot& to, ServiceEventKind kind, ServiceEvents& events) {
   const char* verb = kind == ServiceEventKind::GpuAdded ? "has appeared" : "is no longer listed";
   for (const Gpu* card : one_per_card(to)) {

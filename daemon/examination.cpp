@@ -41,7 +41,7 @@ Findings heeded(Findings findings, const Examination& examination, const Strings
     std::erase_if(finding.gpus, [&](const std::string& gpu) { return !gpus.empty() && !has(gpus, gpu); });
     const std::string id = name_of(finding.id);
     const size_t muted = std::erase_if(finding.gpus, [&](const std::string& gpu) {
-      return is_silent(id + ':' + gpu) || is_silent(id + ':' + gpu.substr(0, gpu.find('/')));
+      return is_silent(id + ':' + gpu) || is_silent(id + ':' + card_of_id(gpu));
     });
     if (muted > 0 || is_silent(id)) add_once(health.silenced, id);
     return is_silent(id) || (muted > 0 && finding.gpus.empty());

@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "daemon/log.hpp"
 #include "daemon/messages.hpp"
+#include "rules/health/evidence.hpp"
 
 namespace gpuready {
 namespace {
@@ -46,7 +47,7 @@ void drop_old_events(ServiceEvents& events) {
     const Strings& cards = event.uuids.empty() ? event.gpus : event.uuids;
     bool wanted = false;
     for (const std::string& card : cards.empty() ? Strings{""} : cards) {
-      wanted = ++kept[{card.substr(0, card.find('/')), tells_of_a_fault(event)}] <= kEventsOfEachKind || wanted;
+      wanted = ++kept[{card_of_id(card), tells_of_a_fault(event)}] <= kEventsOfEachKind || wanted;
     }
     return !wanted;
   });

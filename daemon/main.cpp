@@ -127,7 +127,7 @@ FileDescriptor open_amd_health_socket() {
       labels.update(examination);
       if (examination.checks == 1) release_startup_pages();
       if (settings.as_host && variable("KUBERNETES_SERVICE_HOST") && driver.was_replaced()) {
-        give_up({"NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries"});
+        give_up({NvidiaDriverWatch::kReasonToEnd});
       }
     }));
   }).detach();

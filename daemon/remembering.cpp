@@ -45,7 +45,6 @@ Findings lasting_among(Findings faults) {
   for (const Finding& fault : fold(std::move(faults))) {
     if (is_kernels_fault(fault) && traits_of(fault.id).lasts == Lasts::UntilKernelPasses) lasting.push_back(fault);
   }
-  std::erase_if(lasting, [](const Finding& fault) { return lasts_of(fault) == Lasts::WhileSeen; });
   return lasting;
 }
 

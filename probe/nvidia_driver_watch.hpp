@@ -7,6 +7,9 @@ namespace gpuready {
 // NVIDIA's toolkit gives a container the driver's libraries when it starts, and they fit no other driver.
 class NvidiaDriverWatch {
  public:
+  static constexpr const char* kReasonToEnd =
+      "NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries";
+
   // Whether another version has been loaded since this was made.
   [[nodiscard]] bool was_replaced() const {
     const std::string version = loaded_version();

@@ -57,10 +57,8 @@ Result<SocketAnswer> ask_socket(const std::string& socket_path, const std::strin
   if (!socket || ::connect(socket.get(), address->get(), address->length) != 0) {
     return system_error(socket_path, errno);
   }
-  ucred server{};
-  socklen_t size = sizeof server;
-  const bool known = ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &server, &size) == 0;
-  if (!believed.empty() && !(known && has(believed, server.uid))) return system_error(socket_path, EPERM);
+  const std::optional<ucred> server = peer_of(socket.get());
+  if (!believed.empty() && !(server && has(believed, server->uid))) return system_error(socket_path, EPERM);
   // HTTP/1.0 makes the server close the connection, and send no chunks.
   const std::string request = format("GET {} HTTP/1.0\r\nHost: localhost\r\n\r\n", route);
   if (::send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) return system_error(socket_path, errno);
@@ -68,7 +66,7 @@ Result<SocketAnswer> ask_socket(const std::string& socket_path, const std::strin
   if (!text) return text.error();
   auto answer = parse_http_answer(*text);
   if (!answer) return Error{format("{}: {}", socket_path, answer.error().message)};
-  if (known) answer->server_uid = server.uid;
+  if (server) answer->server_uid = server->uid;
   return answer;
 }
 

@@ -1,5 +1,6 @@
 #include "rules/expectations.hpp"
 
+#include "rules/health/evidence.hpp"
 #include "rules/install/api_needs.hpp"
 #include "rules/topic.hpp"
 
@@ -20,7 +21,7 @@ void check_gpu_count(const Snapshot& machine, size_t expected, Findings& finding
   }
   for (const Finding& finding : findings) {
     if (finding.id != id::kGpuLost || finding.severity != Severity::Error) continue;
-    for (const std::string& id : finding.gpus) add_once(cards, id.substr(0, id.find('/')));
+    for (const std::string& id : finding.gpus) add_once(cards, card_of_id(id));
   }
   if (cards.size() >= expected || !machine.checked("gpus")) return;
   findings.push_back(

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/format.hpp"
+#include "base/unix_address.hpp"
 
 namespace gpuready {
 namespace {
@@ -28,9 +29,8 @@ void set_option(int socket, int level, int option, int value) {
 }
 
 bool is_root_or_own_account(int socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == ::geteuid());
+  const std::optional<ucred> peer = peer_of(socket);
+  return peer && (peer->uid == 0 || peer->uid == ::geteuid());
 }
 
 }  // namespace

@@ -24,6 +24,8 @@ void cite_quoted_lines(const Snapshot& machine, Findings& findings);
 
 // One GPU for each card: its first partition.
 std::vector<const Gpu*> one_per_card(const Snapshot& machine);
+// By the id alone, so the GPU need not be listed.
+inline std::string card_of_id(const std::string& gpu) { return gpu.substr(0, gpu.find('/')); }
 // A card that is no longer listed stands for itself.
 Strings gpu_ids_on(const Snapshot& machine, const std::string& card);
 

@@ -30,15 +30,12 @@ Result<ucred> find_sidecar(const std::string& socket_path) {
   if (!S_ISSOCK(status.st_mode)) return system_error(socket_path, ENOTSOCK);
   const auto address = unix_address(format("/proc/self/fd/{}", file.get()));
   const FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  ucred sidecar{};
-  socklen_t size = sizeof sidecar;
-  if (!address || ::connect(socket.get(), address->get(), address->length) != 0 ||
-      ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &sidecar, &size) != 0) {
-    return system_error(socket_path, errno);
-  }
-  if (sidecar.pid == 0) return Error{"the sidecar's process cannot be seen from here; set hostPID"};
-  if (sidecar.uid == 0) return Error{"the sidecar runs as root; give it a runAsUser"};
-  return sidecar;
+  const bool connected = address && ::connect(socket.get(), address->get(), address->length) == 0;
+  const std::optional<ucred> sidecar = connected ? peer_of(socket.get()) : std::nullopt;
+  if (!sidecar) return system_error(socket_path, errno);
+  if (sidecar->pid == 0) return Error{"the sidecar's process cannot be seen from here; set hostPID"};
+  if (sidecar->uid == 0) return Error{"the sidecar runs as root; give it a runAsUser"};
+  return *sidecar;
 }
 
 // In a mount namespace of its own, so that the sidecar is left as it was.
@@ -68,7 +65,7 @@ Error wait_as_sidecar(const std::string& socket_path) {
     pollfd caller{listener->get(), POLLIN};
     if (::poll(&caller, 1, kWatchPeriodMs) > 0) ::close(::accept(listener->get(), nullptr, nullptr));
   }
-  return {"NVIDIA's driver has changed; this container ends, so that it starts again with the new libraries"};
+  return {NvidiaDriverWatch::kReasonToEnd};
 }
 
 Error visit_sidecar(const std::string& socket_path, const Strings& nodes) {
