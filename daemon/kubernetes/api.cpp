@@ -54,7 +54,9 @@ Result<Json> KubernetesApi::send(const std::string& method, const std::string& p
   if (response->status / 100 == 2) return answer;
   const std::string said = answer ? text_at(*answer, "/message") : response->body;
   return Error{format("{} {}: status {}: {}", method, path, response->status, said.substr(0, 300)),
-               response->status == 404 ? ENOENT : 0};
+               response->status == 404   ? ENOENT
+               : response->status == 403 ? EACCES
+                                         : 0};
 }
 
 Result<Json> KubernetesApi::get(const std::string& path) const { return send("GET", path, {}, ""); }

@@ -7,7 +7,7 @@
 
 namespace gpuready {
 
-// The API server, through the pod's service account. Status 404 fails with ENOENT.
+// The API server, through the pod's service account. Status 403 fails with EACCES, and 404 with ENOENT.
 class KubernetesApi {
  public:
   using Object = nlohmann::ordered_json;
@@ -16,7 +16,7 @@ class KubernetesApi {
   static Result<KubernetesApi> find();
 
   [[nodiscard]] Result<Object> get(const std::string& path) const;
-  // `kind` is "merge" or "strategic-merge". The answer is the object as it now is.
+  // `kind` is "json", "merge" or "strategic-merge". The answer is the object as it now is.
   [[nodiscard]] Result<Object> patch(const std::string& path, const std::string& kind, const Object& changes) const;
   [[nodiscard]] Status create(const std::string& path, const Object& object) const;
   [[nodiscard]] Status remove(const std::string& path) const;

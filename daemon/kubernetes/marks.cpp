@@ -6,6 +6,8 @@
 namespace gpuready {
 namespace {
 
+constexpr const char* kTaintsPath = "/spec/taints";
+
 // "gpu-hang" as "GpuHang", which is how Kubernetes spells reasons.
 std::string camel_case(const std::string& id) {
   std::string reason;
@@ -25,7 +27,7 @@ std::string label_of(const Json& object, const std::string& name) {
 Json taint_patch(const Json& node, std::optional<bool> wanted) {
   Json taints = Json::array();
   bool tainted = false;
-  for (const Json& taint : member_at(node, "/spec/taints")) {
+  for (const Json& taint : member_at(node, kTaintsPath)) {
     if (member_at(taint, "/key") == kTaintKey) {
       tainted = true;
     } else {
@@ -34,8 +36,15 @@ Json taint_patch(const Json& node, std::optional<bool> wanted) {
   }
   if (tainted == wanted.value_or(tainted)) return nullptr;
   if (!tainted) taints.push_back({{"key", kTaintKey}, {"value", "true"}, {"effect", "NoSchedule"}});
-  return {{"metadata", {{"resourceVersion", member_at(node, "/metadata/resourceVersion")}}},
-          {"spec", {{"taints", taints}}}};
+  return Json::array({{{"op", "test"}, {"path", kTaintsPath}, {"value", member_at(node, kTaintsPath)}},
+                      {{"op", "add"}, {"path", kTaintsPath}, {"value", taints}}});
+}
+
+Status set_taint(const KubernetesApi& api, const Json& node, std::optional<bool> wanted) {
+  const Json changes = taint_patch(node, wanted);
+  if (changes.is_null()) return Done{};
+  const auto patched = api.patch("/api/v1/nodes/" + text_at(node, "/metadata/name"), "json", changes);
+  return patched ? Status(Done{}) : patched.error();
 }
 
 Json condition_removal() {

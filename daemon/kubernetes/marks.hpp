@@ -19,8 +19,10 @@ inline constexpr const char* kBrake = "gpuready/brake";             // "passed" 
 
 std::string label_of(const KubernetesApi::Object& object, const std::string& name);
 
-// A merge patch, which fails if the node has changed meanwhile. Null if it needs none, as with no wish.
+// A JSON patch, which fails if the taints have changed meanwhile. Null if the node needs none, as with no wish.
+// It does not name the node's version, which each of the kubelet's heartbeats raises.
 KubernetesApi::Object taint_patch(const KubernetesApi::Object& node, std::optional<bool> wanted);
+Status set_taint(const KubernetesApi& api, const KubernetesApi::Object& node, std::optional<bool> wanted);
 
 // Strategic merge patches for the node's status.
 KubernetesApi::Object condition_removal();

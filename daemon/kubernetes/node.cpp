@@ -51,15 +51,19 @@ Status KubernetesNode::ask_brake(const Health& health, Json& node) {
 }
 
 // An operator who turns an option off expects its marks to go. Without the right to, it cannot have left any.
-void KubernetesNode::drop_unwanted_marks(const std::string& path, Json& node) const {
-  if (label_of(node, node_label::kFleet) != settings_.fleet) return;
-  if (!settings_.device_taints) static_cast<void>(remove_device_taints(api_, device_taints_of(node)));
-  if (const Json changes = taint_patch(node, false); !settings_.taint && !changes.is_null()) {
-    node = api_.patch(path, "merge", changes).value_or(node);
-  }
+Status KubernetesNode::drop_unwanted_marks(const std::string& path, const Json& node) const {
+  if (label_of(node, node_label::kFleet) != settings_.fleet) return Done{};
+  std::vector<Status> steps;
+  if (!settings_.device_taints) steps.push_back(remove_device_taints(api_, device_taints_of(node)));
+  if (!settings_.taint) steps.push_back(set_taint(api_, node, false));
   if (!settings_.node_condition) {
-    node = api_.patch(path + "/status", "strategic-merge", condition_removal()).value_or(node);
+    if (const auto sent = api_.patch(path + "/status", "strategic-merge", condition_removal()); !sent) {
+      steps.emplace_back(sent.error());
+    }
   }
+  const auto failed =
+      std::ranges::find_if(steps, [](const Status& step) { return !step && step.error().code != EACCES; });
+  return failed == steps.end() ? Status(Done{}) : *failed;
 }
 
 // A step that fails does not keep a hard fault from taking the node out.
@@ -67,7 +71,8 @@ Status KubernetesNode::publish(const Health& health, std::vector<GpuStatus> card
   const std::string path = "/api/v1/nodes/" + settings_.node_name;
   auto node = api_.get(path);
   if (!node) return node.error();
-  if (!std::exchange(has_started_, true)) drop_unwanted_marks(path, *node);
+  const Status dropped = has_dropped_marks_ ? Status(Done{}) : drop_unwanted_marks(path, *node);
+  has_dropped_marks_ = static_cast<bool>(dropped);
   const std::string last_cause = label_of(*node, node_label::kFault);
   const Health proven = as_proven(health, last_cause);
   for (GpuStatus& card : cards) card.health = as_proven(card.health, last_cause);
@@ -80,15 +85,12 @@ Status KubernetesNode::publish(const Health& health, std::vector<GpuStatus> card
     if (left && left->empty() && taint.value_or(false) && !has(health.ids, name_of(id::kGpuMissing))) taint = false;
     if (left && !left->empty() && !settings_.taint) status = Error{"no DRA driver offers " + listed(*left)};
   }
-  // The taints go first, while the node is still as it was read.
-  if (const Json changes = taint_patch(*node, taint); settings_.taint && !changes.is_null()) {
-    if (const auto sent = api_.patch(path, "merge", changes); !sent) status = sent.error();
-  }
+  if (const Status set = set_taint(api_, *node, settings_.taint ? taint : std::nullopt); !set) status = set.error();
   if (settings_.node_condition) {
     const Json changes = condition_patch(*node, health, brake_passed_, utc_now());
     if (const auto sent = api_.patch(path + "/status", "strategic-merge", changes); !sent) status = sent.error();
   }
-  return status;
+  return status ? dropped : status;
 }
 
 void KubernetesNode::keep_informed(const std::function<std::shared_ptr<const Examination>()>& latest) {

@@ -23,12 +23,12 @@ class KubernetesNode {
 
  private:
   Status publish(const Health& health, std::vector<GpuStatus> cards);
-  void drop_unwanted_marks(const std::string& path, KubernetesApi::Object& node) const;
+  [[nodiscard]] Status drop_unwanted_marks(const std::string& path, const KubernetesApi::Object& node) const;
   Status ask_brake(const Health& health, KubernetesApi::Object& node);
 
   KubernetesApi api_;
   ServiceSettings settings_;
-  bool has_started_ = false;
+  bool has_dropped_marks_ = false;
   std::atomic<bool> brake_passed_ = false;
   mutable std::mutex mutex_;
   std::string held_back_;

@@ -15,7 +15,8 @@ Status unmark_node(const KubernetesApi& api, const std::string& name) {
   const std::string path = "/api/v1/nodes/" + name;
   const auto node = api.patch(path + "/status", "strategic-merge", condition_removal());
   if (!node) return node.error().absent() ? Status(Done{}) : node.error();
-  Json changes = taint_patch(*node, false);
+  if (const Status lifted = set_taint(api, *node, false); !lifted) return lifted.error();
+  Json changes;
   for (const char* label : {kFleet, kFault, kFaultSince, kBrake}) changes["metadata"]["labels"][label] = nullptr;
   const auto patched = api.patch(path, "merge", changes);
   return patched ? Status(Done{}) : patched.error();

@@ -1,7 +1,9 @@
 """A real one-node Kubernetes on a described machine, with images that are made on the spot."""
 import hashlib
+import http.client
 import json
 import os
+import ssl
 import subprocess
 import tarfile
 from pathlib import Path
@@ -53,6 +55,12 @@ def apply(*things: dict[str, Any]) -> None:
                    input=json.dumps({"apiVersion": "v1", "kind": "List", "items": things}))
 
 
+def connect() -> tuple[http.client.HTTPSConnection, dict[str, str]]:
+    """For calls too frequent for kubectl: a connection, and the administrator's header."""
+    context = ssl.create_default_context(cafile=_CERTIFICATE)
+    return http.client.HTTPSConnection(SERVICE_ADDRESS, context=context), {"Authorization": f"Bearer {_token()}"}
+
+
 def thing(version: str, kind: str, name: str, **members: Any) -> dict[str, Any]:
     return {"apiVersion": version, "kind": kind, "metadata": {"name": name}, **members}
 
@@ -77,7 +85,7 @@ def start_api_server() -> None:
 def act_as_pod() -> None:
     """Gives this machine's processes what a pod has for the API server, with the administrator's token."""
     account = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-    write(account / "token", (_FOLDER / "tokens").read_text().split(",")[0])
+    write(account / "token", _token())
     write(account / "ca.crt", _CERTIFICATE.read_text())
     os.environ["KUBERNETES_SERVICE_HOST"] = SERVICE_ADDRESS
 
@@ -123,6 +131,10 @@ def load_image(name: str, layers: list[Path], command: list[str]) -> None:
 def logs() -> str:
     files = [*_FOLDER.glob("*.log"), *Path("/var/log/pods").glob("*/*/*.log")]
     return "".join(f"--- {file}\n{file.read_text(errors='replace')[-500:]}\n" for file in files)
+
+
+def _token() -> str:
+    return (_FOLDER / "tokens").read_text().split(",")[0]
 
 
 def _start(program: str, *arguments: str | Path) -> None:

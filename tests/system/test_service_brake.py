@@ -1,6 +1,9 @@
 """A fleet in a real API server: a real service for each node, all on one described machine."""
+import itertools
+import json
 import os
 import subprocess
+import threading
 from collections import Counter
 from typing import Any
 
@@ -34,6 +37,16 @@ def conditions() -> Counter[str]:
     return Counter(row["status"] for node in nodes() for row in node["status"].get("conditions", []))
 
 
+def send_heartbeats(name: str) -> None:
+    """As its kubelet would, but so often that one falls between any two calls, as on a slow API server."""
+    connection, authorization = kubernetes.connect()
+    headers = authorization | {"Content-Type": "application/merge-patch+json"}
+    for beat in itertools.count():
+        status = {"status": {"nodeInfo": {"bootID": str(beat)}}}
+        connection.request("PATCH", f"/api/v1/nodes/{name}/status", json.dumps(status), headers)
+        connection.getresponse().read()
+
+
 def strike_a_fleet(size: int, limit: int) -> None:
     kubernetes.start_api_server()
     kubernetes.act_as_pod()
@@ -54,8 +67,9 @@ def strike_a_fleet(size: int, limit: int) -> None:
     held = 'held_back{id="device-node-missing"}'
     assert sum(service.metric(held) or 0 for service in services) == size - 1 - out
 
+    threading.Thread(target=send_heartbeats, args=[f"n{size - 1}"], daemon=True).start()
     FAULT_FILE.write_text("skip")
-    eventually(lambda: is_tainted(kubectl("get", "node", f"n{size - 1}")), 200, pause=1)
+    eventually(lambda: is_tainted(kubectl("get", "node", f"n{size - 1}")), 60, pause=1)
     assert sum(map(is_tainted, nodes())) == out + 1
     os.rename("/dev/away", "/dev/kfd")
     eventually(lambda: conditions()["False"] == size - 1, 30 + 2 * size, pause=2)
