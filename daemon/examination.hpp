@@ -7,6 +7,9 @@
 
 namespace gpuready {
 
+// By card.
+using CardJobs = std::map<std::string, std::vector<Private>>;
+
 // What a probe could not read of the GPUs in time. A read that is stuck in the driver is how a dead GPU often shows.
 struct Unread {
   std::string why;         // Empty if the probe is whole.

@@ -106,7 +106,7 @@ Examination Examiner::examine(Snapshot machine, const Moment& probed, std::optio
   if (!next.report) return next;
   Snapshot& judged = next.report->snapshot;
   state_ = judged.state;
-  remember(judged, next.faults, {probed, schedule_.result_times(), next.jobs}, state_);
+  remember(judged, next.faults, {probed, schedule_.result_times()}, state_);
   if (has_new_fault(judged.state, state_)) {
     judged.state = state_;
     judge_into(next, std::move(judged), settings_.policy());

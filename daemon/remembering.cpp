@@ -66,7 +66,6 @@ RememberedFault fault_on(const Snapshot& machine, const Finding& finding, const 
   // So a result from before a `clear` is not remembered anew.
   const auto began = sighting.kernel_began.find(id);
   if (is_kernels_fault(finding) && began != sighting.kernel_began.end()) fault.noticed_at = began->second;
-  if (const auto jobs = sighting.jobs.find(fault.card()); jobs != sighting.jobs.end()) fault.jobs = jobs->second;
   if (fault.lasts != Lasts::UntilCleared && has_returned(fault, machine.state)) {
     fault.lasts = Lasts::UntilCleared;
     fault.finding.evidence.push_back(fault.finding.summary);

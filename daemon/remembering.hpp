@@ -7,13 +7,9 @@
 
 namespace gpuready {
 
-// By card.
-using CardJobs = std::map<std::string, std::vector<Private>>;
-
 struct Sighting {
   Moment probed;
   std::map<std::string, uint64_t> kernel_began;  // By GPU: of the run that gave its result, in microseconds since boot.
-  CardJobs jobs;
 };
 
 // The card under which this GPU's faults are kept. A GPU that is gone stands for its own.

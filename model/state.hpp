@@ -12,8 +12,7 @@ struct RememberedFault {
   uint64_t noticed_at = 0;  // Microseconds since boot; 0 for an earlier boot.
   Finding finding;          // On one card, or on none.
   std::optional<Lasts> lasts;
-  std::vector<Private> jobs;  // That held the card then.
-  GPUREADY_FIELDS(since, noticed_at, finding, lasts, jobs)
+  GPUREADY_FIELDS(since, noticed_at, finding, lasts)
 
   [[nodiscard]] std::string card() const { return finding.gpus.empty() ? "" : finding.gpus.front(); }
   // The first release stored no `lasts`, and its ids tell.
@@ -64,7 +63,7 @@ struct Term {
   void set(int64_t end, int64_t now) { *this = {end, std::max(revision + 1, now)}; }
 };
 
-// What the service, `check`, `clear` and `silence` keep on disk.
+// What the service, `check`, `clear` and `silence` keep on disk. Every user may read it, so it names no job.
 struct HealthState {
   std::vector<RememberedFault> faults;
   // By Gpu::card(), where each card now is. "" stands for log records that name no GPU, and "was-ADDRESS" for a card

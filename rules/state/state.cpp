@@ -34,14 +34,13 @@ void subtract_cleared(const CardMemory& memory, CardHealth& card) {
   if (card.ecc_uncorrectable == 0) card.ecc_sources.clear();
 }
 
-// What the memory adds to a finding: when, whose job, and what ends it.
+// What the memory adds to a finding: when, and what ends it.
 void add_story(const RememberedFault& fault, Finding& finding) {
   const Lasts lasts = fault.lasting();
   add_once(finding.evidence, format("seen at {}; it stands until {}`gpuready clear`", fault.since,
                                     lasts == Lasts::UntilCleared  ? ""
                                     : lasts == Lasts::UntilReboot ? "a reboot or "
                                                                   : "the service's kernel passes, a reboot or "));
-  for (const Private& job : fault.jobs) add_once(finding.evidence, format("{} held the GPU then", job.text));
   const auto clears = [](const Fix& fix) { return has(fix.command, "clear"); };
   if (lasts == Lasts::UntilCleared && !fault.card().empty() && std::ranges::none_of(finding.fix, clears)) {
     finding.fix.push_back(clear_fix_for(fault.card()));

@@ -145,8 +145,10 @@ def test_an_event_names_the_job_that_the_fault_has_ended() -> None:
     service.until("unhealthy", gpus=[CARD, SECOND_CARD])
     raised = {row["id"]: row["jobs"] for row in service.json("/v1/events")["events"] if row["kind"] == "raised"}
     assert raised == {"gpu-reset-failed": [], "gpu-lost": ["Slurm job 4711"]}
-    assert "Slurm job 4711 held the GPU" in gpuready("doctor", "--quick", "--json").stdout
-    assert "4711" not in gpuready("snapshot", "--quick").stdout
+    assert "job 4711" not in gpuready("snapshot", "--quick").stdout
+    service.stop()
+    naming_it = [file for file in Path("/var/lib/gpuready").iterdir() if "job 4711" in file.read_text()]
+    assert [(file.name, file.stat().st_mode & 0o007) for file in naming_it] == [("history.jsonl", 0)]
 
 
 @on_machine(gpus=[{"model": "mi210", "count": 2}], kmsg=[failed_reset(), failed_reset(SECOND_CARD)])
