@@ -34,7 +34,8 @@ def _build(job: Job, exchange: Path) -> None:
     writable = {Path(target): Path(source) for target, source in machine.mounts.items()}
     if reports := os.environ.get("GPUREADY_REPORTS"):
         writable[Path(reports)] = Path(reports)
-    root.enter(job.root, exchange / "scratch", read_only={RIG_BIN: BUILD, RIG_SOURCE: SOURCE, CACHE: CACHE},
+    root.enter(job.root, exchange / "scratch", hidden=[] if machine.stack else software.real_gpu_software(machine.icds),
+               read_only={RIG_BIN: BUILD, RIG_SOURCE: SOURCE, CACHE: CACHE},
                writable={RIG_EXCHANGE: exchange / "results", CACHE / "linker": CACHE / "linker", **writable})
     if machine.online:
         software.prepare_for_apt(machine)
@@ -42,7 +43,7 @@ def _build(job: Job, exchange: Path) -> None:
         root.start_loopback()
         software.add_accounts(machine)
     if not machine.stack:
-        software.choose_drivers(machine.icds)
+        software.refresh_linker_cache(machine.icds)
     if job.rocm:
         root.bind(job.rocm, Path("/opt/rocm"))
     software.add_kernel(machine)

@@ -42,13 +42,16 @@ def bind(source: Path, target: Path, writable: bool = False) -> None:
         _mount("", target, "", _MS_REMOUNT | _MS_BIND | _MS_RDONLY)
 
 
-def enter(lower: Path, scratch: Path, read_only: dict[Path, Path], writable: dict[Path, Path]) -> None:
-    """Each mapping gives, for a path in the new root, the real file or folder to show there."""
+def enter(lower: Path, scratch: Path, hidden: list[Path], read_only: dict[Path, Path],
+          writable: dict[Path, Path]) -> None:
+    """The new root lacks `hidden`. Each mapping gives, for a path there, the real file or folder to show."""
     if os.getpid() != 1:
         raise RuntimeError("a machine is only ever built in namespaces of its own")
     mount_new("tmpfs", scratch)
     for layer in ("upper", "work"):
         (scratch / layer).mkdir()
+    for path in hidden:  # Overlayfs's whiteouts: deleting an SDK file by file would double a machine's cost.
+        make_node(scratch / "upper" / path.relative_to("/"), (0, 0), 0)
     new = scratch / "root"
     mount_new("overlay", new, f"lowerdir={lower},upperdir={scratch}/upper,workdir={scratch}/work")
     _add_kernel_file_systems(new)

@@ -18,7 +18,9 @@ from rig.stacks import stack_root
 
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
 _NAMESPACES = ["unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
-_BOOT = "import sys; sys.path.insert(0, sys.argv[1]); from rig import boot; boot.main(boot.Path(sys.argv[2]))"
+# Isolated, so that no variable keeps it from saving its bytecode for the next machine.
+_BOOT = [sys.executable, "-IS", "-c",
+         "import sys; sys.path.insert(0, sys.argv[1]); from rig import boot; boot.main(boot.Path(sys.argv[2]))"]
 
 
 def run(script: str, timeout: float = 120, **description: Any) -> Result:
@@ -38,8 +40,8 @@ def run_on(machine: Machine, command: list[str], timeout: float | None = 120, in
         with (exchange / "log").open("w") as log:
             streams: dict[str, Any] = {} if interactive else dict(stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             try:
-                subprocess.run([*_NAMESPACES, *([] if machine.online else ["--net"]), sys.executable, "-IS", "-c", _BOOT,
-                                SOURCE / "tests", exchange], timeout=timeout, **streams)
+                subprocess.run([*_NAMESPACES, *([] if machine.online else ["--net"]), *_BOOT, SOURCE / "tests",
+                                exchange], timeout=timeout, **streams)
                 failure = "the machine could not be built"
             except subprocess.TimeoutExpired:
                 failure = f"no answer in {timeout} s"

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 from rig.description import DOCKER_GID, TESTER_UID, Machine
-from rig.files import remove, write
+from rig.files import write
 from rig.paths import CACHE, RIG
 from rig.root import bind
 
@@ -19,7 +19,7 @@ _GPU_LIBRARIES = ("libamdhip64", "libhiprtc", "libhsa-runtime64", "libhsakmt", "
                   "libcuda.", "libnvidia-")
 _REAL_SETTINGS = (
     "/.dockerenv", "/opt/rocm*", "/usr/local/cuda*", "/usr/local/bin/nvcc", "/usr/bin/hipcc", "/usr/bin/hipconfig",
-    "/usr/bin/rocminfo", "/usr/include/hip", "/usr/include/hsa", "/etc/OpenCL/vendors", "/etc/vulkan/icd.d",
+    "/usr/bin/rocminfo", "/usr/include/hip", "/usr/include/hsa", "/etc/vulkan/icd.d",
     "/usr/share/vulkan/icd.d", "/etc/cdi", "/etc/modprobe.d/*", "/etc/udev/rules.d/*", "/usr/lib/udev/rules.d/*",
     "/usr/bin/udevadm", "/etc/gpuready", "/var/lib/gpuready", "/var/lib/flatpak")
 _AMDGPU_MODULE = "kernel/drivers/gpu/drm/amd/amdgpu/amdgpu.ko"
@@ -56,19 +56,16 @@ def prepare_for_apt(machine: Machine) -> None:
     os.chmod("/etc/sudoers.d/tester", 0o440)
 
 
-def choose_drivers(icds: list[str]) -> None:
-    """Leaves these OpenCL drivers, and no other GPU software."""
-    kept = {VENDORS / ICD_FILES[name]: (VENDORS / ICD_FILES[name]).read_text().strip() for name in icds}
+def real_gpu_software(icds: list[str]) -> list[Path]:
+    """All that this machine has of it, but for these OpenCL drivers."""
     unwanted = _GPU_LIBRARIES + tuple(library for name, library in _ICD_LIBRARIES.items() if name not in icds)
-    for folder in glob.glob("/usr/lib/*-linux-gnu"):
-        remove(*(f"{folder}/{name}" for name in os.listdir(folder) if name.startswith(unwanted)))
-    remove(*_REAL_SETTINGS)
-    for path, library in kept.items():
-        write(path, library)
-    _refresh_linker_cache(icds)
+    libraries = [Path(folder, name) for folder in glob.glob("/usr/lib/*-linux-gnu") for name in os.listdir(folder)
+                 if name.startswith(unwanted)]
+    listed = set(VENDORS.iterdir()) - {VENDORS / ICD_FILES[name] for name in icds} if icds else {VENDORS}
+    return [*libraries, *listed, *(Path(path) for pattern in _REAL_SETTINGS for path in glob.glob(pattern))]
 
 
-def _refresh_linker_cache(icds: list[str]) -> None:
+def refresh_linker_cache(icds: list[str]) -> None:
     """ldconfig takes longer than all the rest of a machine, so its result is kept."""
     cache = Path("/etc/ld.so.cache")
     kept = CACHE / "linker" / "-".join([f"{zlib.crc32(cache.read_bytes()):08x}", *sorted(icds)])
