@@ -44,12 +44,6 @@ Status validate_each_choice(const Policy& policy, Check check) {
 
 }  // namespace
 
-FindingChoice parse_finding_choice(const std::string& entry) {
-  const size_t colon = entry.find(':');
-  if (colon == std::string::npos) return {entry};
-  return {entry.substr(0, colon), entry.substr(colon + 1)};
-}
-
 Status validate_finding_id(const std::string& id) {
   if (find_page(FindingId(id)) != nullptr) return Done{};
   return Error{format("'{}' is not a finding id; `gpuready explain --list` gives them", id)};

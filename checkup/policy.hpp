@@ -7,12 +7,6 @@
 
 namespace gpuready {
 
-// "ID" or "ID:SEL".
-struct FindingChoice {
-  std::string id;
-  std::optional<std::string> selector;
-};
-FindingChoice parse_finding_choice(const std::string& entry);
 Status validate_finding_id(const std::string& id);
 
 // Before folding: ignoring a cause must not hide a kernel that then fails.

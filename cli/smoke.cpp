@@ -37,7 +37,7 @@ Findings findings_of_tests(const Snapshot& machine) {
   std::erase_if(findings, [](const Finding& finding) {
     const FindingIds from_deep_tests = {id::kGpuSlow, id::kOpenclFeatureMissing, id::kOpenclCompilerQuirk,
                                         id::kVideoCodecsMissing};
-    return traits_of(finding.id).area != Area::Smoke && !has(from_deep_tests, finding.id);
+    return !is_kernels_fault(finding.id) && !has(from_deep_tests, finding.id);
   });
   return findings;
 }

@@ -12,7 +12,7 @@ Strings alike_causes(const std::string& cause) {
 }
 
 int64_t struck_at_once_since(const BrakeSettings& settings, const std::string& cause, int64_t now) {
-  return traits_of(FindingId(cause)).area == Area::Smoke ? 0 : now - static_cast<int64_t>(settings.window);
+  return is_kernels_fault(FindingId(cause)) ? 0 : now - static_cast<int64_t>(settings.window);
 }
 
 }  // namespace gpuready

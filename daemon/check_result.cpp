@@ -38,7 +38,7 @@ CheckResult result_of(const Health& health) {
 
 CheckResult result_of_gate(const Health& health) {
   CheckResult result = result_of(health);
-  const auto is_kernels = [](const std::string& id) { return traits_of(FindingId(id)).area == Area::Smoke; };
+  const auto is_kernels = [](const std::string& id) { return is_kernels_fault(FindingId(id)); };
   if (health.healthy && !health.verified && std::ranges::none_of(health.silenced, is_kernels)) {
     return {CheckStatus::Unknown, "no fault was seen, but the kernel could not run on each GPU", health};
   }

@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/version.hpp"
 #include "queries/log_events.hpp"
+#include "queries/selector.hpp"
 #include "rules/health/evidence.hpp"
 
 namespace gpuready {
@@ -81,12 +82,12 @@ void compare_silences(const Examination& previous, const Examination& next, cons
   for (const auto& [key, end] : next.silences) {
     const auto old = previous.silences.find(key);
     if (old != previous.silences.end() && std::chrono::abs(old->second - end) < std::chrono::seconds(2)) continue;
-    const size_t colon = key.find(':');
+    const FindingChoice choice = parse_finding_choice(key);
     const int64_t until = now.since_1970 + std::chrono::round<std::chrono::seconds>(end - now.instant).count();
     events.push_back({.kind = ServiceEventKind::Silenced,
-                      .id = key.substr(0, colon),
-                      .gpus = colon == std::string::npos ? Strings{} : Strings{key.substr(colon + 1)},
-                      .text = format("{} is silenced until {}.", key.substr(0, colon), utc_timestamp(until))});
+                      .id = choice.id,
+                      .gpus = choice.selector ? Strings{*choice.selector} : Strings{},
+                      .text = format("{} is silenced until {}.", choice.id, utc_timestamp(until))});
   }
 }
 

@@ -82,7 +82,7 @@ std::string KernelSchedule::circumstances_of(const Examination& examination, con
   const Snapshot& machine = examination.report->snapshot;
   Strings parts = {std::to_string(cleared_at(machine, gpu))};
   for (const Finding& fault : examination.faults) {
-    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault) && !is_kernels_fault(fault))
+    if (concerns(fault, gpu.id) && !ends_with_a_pass(fault) && !is_kernels_fault(fault.id))
       parts.push_back(name_of(fault.id));
   }
   for (const LogEvent& event : log_events(machine.kernel_log, gpu.card())) {
@@ -118,7 +118,7 @@ bool KernelSchedule::waits_for_job(const Examination& examination, const Gpu& gp
   // Only a kernel can show that a hung GPU has recovered. And with no runtime, waiting would hide that none can run.
   const bool cleared_since = attempts_.contains(gpu.id) && attempts_.at(gpu.id).result_at < cleared_at(machine, gpu);
   const bool needs_proof = std::ranges::any_of(examination.faults, [&](const Finding& fault) {
-    return concerns(fault, gpu.id) && (ends_with_a_pass(fault) || (cleared_since && is_kernels_fault(fault)));
+    return concerns(fault, gpu.id) && (ends_with_a_pass(fault) || (cleared_since && is_kernels_fault(fault.id)));
   });
   const CardHealth* known = machine.health.card(gpu.card());
   if (needs_proof || known == nullptr || (!in_image_ && !has_runtime(machine))) return false;

@@ -30,12 +30,12 @@ bool stands(const Snapshot& machine, const RememberedFault& remembered, const Fi
 // only software that was seen to be wrong, such as an override, excuses a wrong answer.
 Findings lasting_among(Findings faults) {
   // These come from the memory. Folding would join them with other cards', which last less long.
-  std::erase_if(faults, [](const Finding& fault) { return is_kernels_fault(fault) && fault.lasts; });
+  std::erase_if(faults, [](const Finding& fault) { return is_kernels_fault(fault.id) && fault.lasts; });
   Findings lasting;
   Findings wrong_answers_and_excuses;
   for (const Finding& fault : faults) {
     const Area area = traits_of(fault.id).area;
-    if (lasts_of(fault) != Lasts::WhileSeen && !is_kernels_fault(fault)) lasting.push_back(fault);
+    if (lasts_of(fault) != Lasts::WhileSeen && !is_kernels_fault(fault.id)) lasting.push_back(fault);
     const bool may_excuse = fault.basis == Basis::Observed && (area == Area::Environment || area == Area::Install);
     if (may_excuse || fault.id == id::kSmokeWrongResult) wrong_answers_and_excuses.push_back(fault);
   }
@@ -43,7 +43,7 @@ Findings lasting_among(Findings faults) {
     if (fault.id == id::kSmokeWrongResult) lasting.push_back(fault);
   }
   for (const Finding& fault : fold(std::move(faults))) {
-    if (is_kernels_fault(fault) && traits_of(fault.id).lasts == Lasts::UntilKernelPasses) lasting.push_back(fault);
+    if (is_kernels_fault(fault.id) && traits_of(fault.id).lasts == Lasts::UntilKernelPasses) lasting.push_back(fault);
   }
   return lasting;
 }
@@ -65,7 +65,7 @@ RememberedFault fault_on(const Snapshot& machine, const Finding& finding, const 
   fault.finding.folded.clear();
   // So a result from before a `clear` is not remembered anew.
   const auto began = sighting.kernel_began.find(id);
-  if (is_kernels_fault(finding) && began != sighting.kernel_began.end()) fault.noticed_at = began->second;
+  if (is_kernels_fault(finding.id) && began != sighting.kernel_began.end()) fault.noticed_at = began->second;
   if (fault.lasts != Lasts::UntilCleared && has_returned(fault, machine.state)) {
     fault.lasts = Lasts::UntilCleared;
     fault.finding.evidence.push_back(fault.finding.summary);

@@ -74,4 +74,10 @@ Result<std::vector<const Gpu*>> select_gpus(const std::vector<Gpu>& gpus, std::s
   return chosen;
 }
 
+FindingChoice parse_finding_choice(const std::string& entry) {
+  const size_t colon = entry.find(':');
+  if (colon == std::string::npos) return {entry};
+  return {entry.substr(0, colon), entry.substr(colon + 1)};
+}
+
 }  // namespace gpuready

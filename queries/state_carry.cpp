@@ -1,5 +1,6 @@
 #include "queries/state_carry.hpp"
 
+#include "queries/selector.hpp"
 #include "queries/state_merge.hpp"
 
 namespace gpuready {
@@ -108,9 +109,9 @@ void follow_cards(const std::vector<Gpu>& gpus, HealthState& state) {
     for (Fix& fix : fault.finding.fix) std::ranges::replace(fix.command, move->first, move->second);
   }
   for (const auto& [key, term] : std::exchange(state.silences, {})) {
-    const size_t colon = key.find(':');
-    const std::string moved_to = colon == std::string::npos ? "" : lookup(moves, key.substr(colon + 1));
-    Term& kept = state.silences[moved_to.empty() ? key : key.substr(0, colon + 1) + moved_to];
+    const FindingChoice choice = parse_finding_choice(key);
+    const std::string moved_to = choice.selector ? lookup(moves, *choice.selector) : "";
+    Term& kept = state.silences[moved_to.empty() ? key : choice.id + ':' + moved_to];
     if (term.revision > kept.revision) kept = term;
   }
   for (const auto& [uuid, address] : addresses) {

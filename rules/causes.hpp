@@ -50,6 +50,8 @@ const std::vector<FindingTraits>& all_traits();
 // An id that this release lacks ranks last, stops no GPU, and has no causes.
 const FindingTraits& traits_of(const FindingId& id);
 size_t rank_of(const FindingId& id);
+// Whether only a kernel's result decides this finding.
+inline bool is_kernels_fault(const FindingId& id) { return traits_of(id).area == Area::Smoke; }
 
 inline Lasts lasts_of(const Finding& finding) { return finding.lasts.value_or(traits_of(finding.id).lasts); }
 

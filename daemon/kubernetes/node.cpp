@@ -24,8 +24,7 @@ std::string news_in(const Health& health) {
 
 // A reboot ends the record of a kernel's fault, but only a kernel shows that it is over.
 Health as_proven(Health health, const std::string& last_cause) {
-  const bool awaits_kernel =
-      health.status == HealthStatus::Unverified && traits_of(FindingId(last_cause)).area == Area::Smoke;
+  const bool awaits_kernel = health.status == HealthStatus::Unverified && is_kernels_fault(FindingId(last_cause));
   if (awaits_kernel && !has(health.silenced, last_cause)) health.status = HealthStatus::Starting;
   return health;
 }

@@ -27,21 +27,18 @@ Result<bool> brake_holds(const KubernetesApi& api, const ServiceSettings& settin
   const std::string fleet = format("{}={}", kFleet, settings.fleet);
   const std::string struck = format("{},{} in ({})", fleet, kFault, join(alike_causes(cause), ","));
   const int64_t since = struck_at_once_since(settings.brake, cause, std::time(nullptr));
-  BrakeCount count;
-  size_t held = 0;
-  for (const auto& [selector, total] : {std::pair{struck, &count.struck},
-                                        {fleet, &count.fleet},
-                                        {format("{},{}=held", struck, kBrake), &held},
-                                        {format("{},{}>{}", struck, kFaultSince, since), &count.struck_lately}}) {
-    const auto nodes = api.count_nodes(selector);
-    if (!nodes) return nodes.error();
-    *total = *nodes;
-    count.engaged = held > 0;
-    // The limit only grows with the fleet, so most counts are not needed.
-    if (count.struck <= settings.brake.limit(count.fleet)) return false;
-    if (count.engaged) break;
-  }
-  return count.holds_back(settings.brake);
+  const auto alike = api.count_nodes(struck);
+  if (!alike) return alike.error();
+  // The limit only grows with the fleet, so a lone fault needs no other count.
+  if (*alike <= settings.brake.limit(0)) return false;
+  const auto all = api.count_nodes(fleet);
+  if (!all) return all.error();
+  const auto held = api.count_nodes(format("{},{}=held", struck, kBrake));
+  if (!held) return held.error();
+  const auto lately = api.count_nodes(format("{},{}>{}", struck, kFaultSince, since));
+  if (!lately) return lately.error();
+  return BrakeCount{.fleet = *all, .struck = *alike, .struck_lately = *lately, .engaged = *held > 0}.holds_back(
+      settings.brake);
 }
 
 }  // namespace

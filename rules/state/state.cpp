@@ -49,9 +49,9 @@ void add_story(const RememberedFault& fault, Finding& finding) {
 
 // Takes from the finding the GPUs that have one with its id already, and says whether any is left.
 bool is_news(Finding& finding, const Findings& findings) {
-  const bool yields_to_newer_result = is_kernels_fault(finding) && lasts_of(finding) == Lasts::UntilKernelPasses;
+  const bool yields_to_newer_result = is_kernels_fault(finding.id) && lasts_of(finding) == Lasts::UntilKernelPasses;
   for (const Finding& other : findings) {
-    const bool is_newer_result = yields_to_newer_result && is_kernels_fault(other) && stops_compute(other, {});
+    const bool is_newer_result = yields_to_newer_result && is_kernels_fault(other.id) && stops_compute(other, {});
     if (!is_newer_result && (other.id != finding.id || other.severity != finding.severity)) continue;
     if (finding.gpus.empty() && !other.gpus.empty()) continue;
     std::erase_if(finding.gpus, [&](const std::string& id) { return has(other.gpus, id); });
@@ -125,8 +125,6 @@ void add_remembered(const Snapshot& machine, const RememberedFault& fault, Findi
 bool is_soft_event(const LogMeaning& event) {
   return (event.kind == EventKind::Hang || event.kind == EventKind::ResetBegun) && event.detail != log_detail::kVerdict;
 }
-
-bool is_kernels_fault(const Finding& finding) { return traits_of(finding.id).area == Area::Smoke; }
 
 bool is_disproved(const Snapshot& machine, const RememberedFault& fault) {
   if (fault.lasting() != Lasts::UntilKernelPasses) return false;

@@ -17,9 +17,6 @@ bool is_soft_event(const LogMeaning& event);
 // Whether the machine shows the proof that ends this soft fault: a kernel that passed or, for a hang, a reset.
 bool is_disproved(const Snapshot& machine, const RememberedFault& fault);
 
-// Whether only a kernel's result decides this finding.
-bool is_kernels_fault(const Finding& finding);
-
 // Applies the rules to the machine without the log records and error counts that `clear` or a later kernel has dealt
 // with. Then adds the faults whose evidence is gone, and the GPUs that have vanished.
 Findings apply_rules_with_state(const Snapshot& machine);
