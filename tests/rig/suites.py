@@ -1,5 +1,6 @@
 """Packages of Debian's suites, from this machine's mirror, with an apt state of their own."""
 import datetime
+import functools
 import re
 import subprocess
 from pathlib import Path
@@ -45,6 +46,7 @@ def apt(suite: str, *command: str, folder: Path = Path("/")) -> str:
     return _run_apt(cached(f"lists-{suite}", update, f"{age_key(suite)} {_PARTS}"), command, folder)
 
 
+@functools.cache  # Each call of apt takes a second.
 def suite_files(suite: str, *packages: str) -> Path:
     """Returns a folder with these packages unpacked, without what they depend on."""
     def unpack(folder: Path) -> None:
