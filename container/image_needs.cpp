@@ -133,7 +133,7 @@ std::vector<Api> apis_of_variables(const RunLine& line) {
                                    {"ONEAPI_", "level-zero"}};
   Strings names;
   for (const auto& [start, api] : kMeant) {
-    if (!line.flags_where("env", [&start = start](const std::string& set) { return set.starts_with(start); }).empty())
+    if (!line.flags_where("env", [&name = start](const std::string& set) { return set.starts_with(name); }).empty())
       add_once(names, api);
   }
   // An override is often copied into a file that has no use for it.
