@@ -19,10 +19,10 @@ def prepare() -> dict[str, Any]:
     return {"env": {"PATH": f"{kubernetes.kubernetes_programs()}:{SEARCH_PATH}", "HIP": str(hip_runtime())}}
 
 
-def serve(number: int, *flags: str, **options: Any) -> Service:
+def serve(number: int, *flags: str, marks: str = "--taint --node-condition", **options: Any) -> Service:
     port = 20_000 + number
     return Service("--listen", f"127.0.0.1:{port}", "--state-dir", f"/tmp/state-{number}", "--node-name", f"n{number}",
-                   "--as-host", "--taint", "--node-condition", "--timeout", "120", *flags, port=port, **options)
+                   "--as-host", *marks.split(), "--timeout", "120", *flags, port=port, **options)
 
 
 def nodes() -> list[Any]:
@@ -52,10 +52,11 @@ def strike_a_fleet(size: int, limit: int) -> None:
     kubernetes.act_as_pod()
     apply(*(thing("v1", "Node", f"n{number}") for number in range(size + 300)))  # The rest have no GPU.
     # The last node has a /dev of its own, which the software fault spares, and the only runtime.
+    last_node = f"n{size - 1}"
     own_dev = "cp -a /dev /tmp/dev; mount --bind /tmp/dev /dev; exec $0 $@"
     simulator = {"LD_PRELOAD": f"{RIG_BIN}/libamdsim.so", "AMDSIM_FAULT_FILE": str(FAULT_FILE)}
-    serve(size - 1, "--rocm-path", os.environ["HIP"], "--interval", "5", "--kernel-interval", "5",
-          env=os.environ | simulator, wrapper=["unshare", "--mount", "sh", "-ec", own_dev])
+    last = serve(size - 1, "--rocm-path", os.environ["HIP"], "--interval", "5", "--kernel-interval", "5",
+                 env=os.environ | simulator, wrapper=["unshare", "--mount", "sh", "-ec", own_dev])
     services = [serve(number, stderr=subprocess.DEVNULL if number else None) for number in range(size - 1)]
     eventually(lambda: conditions()["False"] == size, 30 + 2 * size, pause=2)
 
@@ -67,13 +68,22 @@ def strike_a_fleet(size: int, limit: int) -> None:
     held = 'held_back{id="device-node-missing"}'
     assert sum(service.metric(held) or 0 for service in services) == size - 1 - out
 
-    threading.Thread(target=send_heartbeats, args=[f"n{size - 1}"], daemon=True).start()
+    # As most real nodes, this one has no list of taints at all.
+    subprocess.run(["kubectl", "taint", "node", last_node, "node.kubernetes.io/not-ready-"], check=True)
+    threading.Thread(target=send_heartbeats, args=[last_node], daemon=True).start()
     FAULT_FILE.write_text("skip")
-    eventually(lambda: is_tainted(kubectl("get", "node", f"n{size - 1}")), 60, pause=1)
+    eventually(lambda: is_tainted(kubectl("get", "node", last_node)), 60, pause=1)
     assert sum(map(is_tainted, nodes())) == out + 1
     os.rename("/dev/away", "/dev/kfd")
     eventually(lambda: conditions()["False"] == size - 1, 30 + 2 * size, pause=2)
     assert (sum(map(is_tainted, nodes())), set(tally("fault"))) == (1, {""})
+
+    # With the option turned off its taint goes, and another's stays.
+    subprocess.run(["kubectl", "taint", "node", last_node, "theirs:NoSchedule"], check=True)
+    last.stop()
+    serve(size - 1, marks="--node-condition")
+    eventually(lambda: not is_tainted(kubectl("get", "node", last_node)), 60, pause=1)
+    assert "theirs" in json.dumps(kubectl("get", "node", last_node)["spec"]["taints"])
 
 
 @pytest.mark.unsanitized

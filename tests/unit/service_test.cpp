@@ -118,7 +118,9 @@ TEST(ServiceText, LinesAndLabelsFitWhateverAGpuIsCalled) {
 TEST(ServiceKubernetes, OtherTaintsStayAndOursFollowsTheHealth) {
   const auto taints = [](const std::string& present, bool healthy) {
     const Json patch = taint_patch(*parse_json(R"({"spec":{"taints":[)" + present + "]}}"), !healthy);
-    return patch.is_null() ? "" : dump_json(patch);
+    if (patch.is_null()) return std::string();
+    EXPECT_EQ(dump_json(patch.at(0)), R"({"op":"test","path":"/spec/taints","value":[)" + present + "]}");
+    return dump_json(patch.at(1));
   };
   const std::string theirs = R"({"key":"theirs"})";
   const std::string both = theirs + R"(,{"key":"gpuready/unhealthy"})";
