@@ -159,21 +159,28 @@ class Story {
   Strings actions_;
 };
 
-TEST(ServicePolicy, NoFaultyGpuReturnsToServiceAndNoSoundOneStaysOut) {
+constexpr uint32_t kStories = 10'000;
+constexpr uint32_t kBatch = 500;
+
+// By a batch's first seed. Under a sanitizer, one batch is all that there is time for.
+class ServicePolicy : public testing::TestWithParam<uint32_t> {};
+INSTANTIATE_TEST_SUITE_P(Stories, ServicePolicy, testing::Range(0U, kStories, kBatch));
+
+TEST_P(ServicePolicy, NoFaultyGpuReturnsToServiceAndNoSoundOneStaysOut) {
   const auto play_half = [](uint32_t first_seed) {
     std::array<int, 3> seen{};
     int failures = 0;
-    for (uint32_t seed = first_seed; seed < 10'000 && failures < 4; seed += 2) {
+    for (uint32_t seed = first_seed; seed < GetParam() + kBatch && failures < 4; seed += 2) {
       Story story(seed);
       const std::string wrong = story.play(8);
       EXPECT_EQ(wrong, "") << "seed " << seed;
       failures += int{!wrong.empty()};
       seen = {seen[0] + story.served, seen[1] + story.ailed, seen[2] + story.waited};
     }
-    EXPECT_THAT(seen, testing::Each(testing::Gt(2000))) << "the stories no longer reach each kind of state";
+    EXPECT_THAT(seen, testing::Each(testing::Gt(100))) << "the stories no longer reach each kind of state";
   };
-  auto other_half = std::async(std::launch::async, play_half, 1);
-  play_half(0);
+  auto other_half = std::async(std::launch::async, play_half, GetParam() + 1);
+  play_half(GetParam());
   other_half.get();
 }
 
