@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from rig import SOURCE, busybox_image, cached, debian_image, hip_runtime, kubernetes
+from rig import BUILD, SOURCE, busybox_image, cached, debian_image, hip_runtime, kubernetes
 from rig.files import make_node, write
 from rig.kubernetes import NODE, apply, is_tainted, kubectl, thing
 from rig.paths import RIG_BIN, SEARCH_PATH
@@ -254,3 +254,10 @@ def test_the_chart_renders_with_every_option_and_names_a_wrong_one() -> None:
     for slip in ("intervall=5", "image.tagg=1", "brake.percent=120", "vendors.amd.runtimeImag=a", "vendors.ati.x=1",
                  "resources.request.cpu=1", "nodeFeatures.enable=true"):
         assert "schema" in template("runtimeImage=r", slip).stderr, slip
+
+
+def test_the_chart_and_the_gate_name_this_versions_image() -> None:
+    """A node would otherwise go on with the older image that it has, which lacks the chart's flags."""
+    version = subprocess.check_output([BUILD / "gpuready", "--version"], text=True).split()[-1]
+    assert f"appVersion: {version}\n" in (CHART / "Chart.yaml").read_text()
+    assert f"image: gpuready:{version}\n" in (SOURCE / "deploy/kubernetes/gate.yaml").read_text()
