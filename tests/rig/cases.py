@@ -54,7 +54,7 @@ class Case:
     @property
     def machine(self) -> Machine:
         return Machine.described(**{key: value for key, value in self.keys.items()
-                                    if key not in ("run", "script", "expect", "report")})
+                                    if key not in ("run", "script", "expect", "report", "unsanitized")})
 
     @property
     def expect(self) -> Expectation:

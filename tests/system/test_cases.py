@@ -10,7 +10,8 @@ _SLACK_SECONDS = 30
 
 def marked(case: cases.Case) -> object:
     in_ci = not case.machine.stack or STACKS[case.machine.stack].in_ci
-    return pytest.param(case, id=str(case), marks=[] if in_ci else [pytest.mark.release, pytest.mark.upstream])
+    marks = [] if in_ci else [pytest.mark.release, pytest.mark.upstream]
+    return pytest.param(case, id=str(case), marks=marks + [pytest.mark.unsanitized] * ("unsanitized" in case.keys))
 
 
 @pytest.mark.parametrize("case", list(map(marked, cases.load_all())))

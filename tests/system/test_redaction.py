@@ -84,6 +84,7 @@ def test_no_marker_is_shared(seed: int) -> None:
         assert kept in shared
 
 
+@pytest.mark.unsanitized
 def test_a_private_image_is_not_named() -> None:
     mark = Markers(0)
     image = f"{mark.host()}:5000/{mark.word()}/{mark.word()}:{mark.word()}".lower()

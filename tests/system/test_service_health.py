@@ -70,6 +70,7 @@ def test_brief_checks_see_sensors_at_once_and_leave_software_to_a_whole_one() ->
     brief = Service("--interval", "0.2", "--full-interval", "3600", "--state-dir", "/tmp/brief")
     timely = Service("--interval", "0.2", "--full-interval", "2", "--listen", "127.0.0.1:9771", "--state-dir",
                      "/tmp/timely", port=9771)
+    brief.until("healthy")  # The first kernel's end brings a whole check.
     brief.let_pass(8)
     write("/etc/OpenCL/vendors/old.icd", "libgone.so")
     timely.until("healthy", warnings=["icd-library-missing"])
