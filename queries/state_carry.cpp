@@ -87,7 +87,9 @@ HealthState after_reboot(const HealthState& before) {
   for (const auto& entry : before.cards) {
     const CardMemory& old = entry.second;
     CardMemory card = card_after_reboot(old);
-    const auto is_its = [&](const auto& silence) { return silence.first.ends_with(':' + entry.first); };
+    const auto is_its = [&](const auto& silence) {
+      return parse_finding_choice(silence.first).selector == entry.first;
+    };
     const bool matters = old.seen || card.was_faulty || !card.record.hang_times.empty();
     if (matters || std::ranges::any_of(before.silences, is_its)) state.cards[entry.first] = std::move(card);
   }

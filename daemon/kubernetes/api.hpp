@@ -29,6 +29,8 @@ class KubernetesApi {
   HttpCall server_;
 };
 
+inline std::string node_path(const std::string& name) { return "/api/v1/nodes/" + name; }
+
 // What is at this JSON pointer, or null; and its text, or "".
 KubernetesApi::Object member_at(const KubernetesApi::Object& object, const std::string& pointer);
 std::string text_at(const KubernetesApi::Object& object, const std::string& pointer);

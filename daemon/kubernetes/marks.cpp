@@ -43,7 +43,7 @@ Json taint_patch(const Json& node, std::optional<bool> wanted) {
 Status set_taint(const KubernetesApi& api, const Json& node, std::optional<bool> wanted) {
   const Json changes = taint_patch(node, wanted);
   if (changes.is_null()) return Done{};
-  const auto patched = api.patch("/api/v1/nodes/" + text_at(node, "/metadata/name"), "json", changes);
+  const auto patched = api.patch(node_path(text_at(node, "/metadata/name")), "json", changes);
   return patched ? Status(Done{}) : patched.error();
 }
 

@@ -67,7 +67,7 @@ Status KubernetesNode::drop_unwanted_marks(const std::string& path, const Json& 
 
 // A step that fails does not keep a hard fault from taking the node out.
 Status KubernetesNode::publish(const Health& health, std::vector<GpuStatus> cards) {
-  const std::string path = "/api/v1/nodes/" + settings_.node_name;
+  const std::string path = node_path(settings_.node_name);
   auto node = api_.get(path);
   if (!node) return node.error();
   const Status dropped = has_dropped_marks_ ? Status(Done{}) : drop_unwanted_marks(path, *node);

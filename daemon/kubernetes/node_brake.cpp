@@ -16,7 +16,7 @@ Status set_labels(const KubernetesApi& api, const ServiceSettings& settings, con
     if (label_of(node, name) != value) changes[name] = value.empty() ? Json() : Json(value);
   }
   if (changes.empty()) return Done{};
-  auto patched = api.patch("/api/v1/nodes/" + settings.node_name, "merge", {{"metadata", {{"labels", changes}}}});
+  auto patched = api.patch(node_path(settings.node_name), "merge", {{"metadata", {{"labels", changes}}}});
   if (!patched) return patched.error();
   node = std::move(*patched);
   return Done{};

@@ -12,7 +12,7 @@ namespace {
 // The label of the fleet goes last, so that another try finds what this one has left.
 Status unmark_node(const KubernetesApi& api, const std::string& name) {
   using namespace node_label;
-  const std::string path = "/api/v1/nodes/" + name;
+  const std::string path = node_path(name);
   const auto node = api.patch(path + "/status", "strategic-merge", condition_removal());
   if (!node) return node.error().absent() ? Status(Done{}) : node.error();
   if (const Status lifted = set_taint(api, *node, false); !lifted) return lifted.error();
