@@ -12,8 +12,15 @@
 namespace gpuready {
 
 bool start_detached(const std::function<void()>& task) {
+  // glibc's pthread_detach reads the thread's stack, which a thread that ends just then has freed (its bug 19951).
+  static std::mutex detaching;
+  const auto run_and_outlast_detaching = [task] {
+    task();
+    const std::scoped_lock detached(detaching);
+  };
   try {
-    std::thread(task).detach();
+    const std::scoped_lock lock(detaching);
+    std::thread(run_and_outlast_detaching).detach();
     return true;
   } catch (const std::system_error&) {
     return false;

@@ -1,5 +1,6 @@
 #include "probe/core/stream.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -44,6 +45,9 @@ Identity read_identity(const ProbeRequest& request) {
   }
   return identity;
 }
+
+// A preloaded library, such as Mesa's shim, may set itself up in the first call on a file and take no lock for it.
+void set_up_preloads() { const FileDescriptor first(::open("/", O_PATH | O_CLOEXEC)); }
 
 // A dead mount on PATH would hold every search for a program.
 std::string live_folders(const std::string& search_path, ProbeInput& in) {
@@ -125,6 +129,7 @@ void send_sections(const ProbeInput& in) {
 }  // namespace
 
 void stream_facts() {
+  set_up_preloads();
   const auto request = request_from_json(read_all(STDIN_FILENO, "the request").value_or(""));
   if (!request) refuse_request(request.error());
   if (!request->root.empty() && (::chroot(request->root.c_str()) != 0 || ::chdir("/") != 0)) {
