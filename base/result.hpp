@@ -19,6 +19,8 @@ std::string errno_name(int code);
 // The error of a failed system call on `subject`.
 Error system_error(const std::string& subject, int code);
 
+struct Done {};
+
 // A value, or why there is none.
 template <class T>
 class [[nodiscard]] Result {
@@ -34,13 +36,13 @@ class [[nodiscard]] Result {
   [[nodiscard]] T value_or(T fallback) const& { return value_.value_or(std::move(fallback)); }
   [[nodiscard]] T value_or(T fallback) && { return std::move(value_).value_or(std::move(fallback)); }
   [[nodiscard]] const Error& error() const { return error_; }
+  [[nodiscard]] Result<Done> status() const { return value_ ? Result<Done>(Done{}) : error_; }
 
  private:
   std::optional<T> value_;
   Error error_;
 };
 
-struct Done {};
 using Status = Result<Done>;
 
 }  // namespace gpuready

@@ -40,7 +40,7 @@ Result<Strings> silence_keys(const FindingChoice& choice, const Snapshot& machin
   if (!choice.selector || lower(*choice.selector) == "all") {
     keys.push_back(choice.id);
     for (const auto& silence : machine.state.silences) {
-      if (ending && silence.first.starts_with(choice.id + ':')) keys.push_back(silence.first);
+      if (ending && parse_finding_choice(silence.first).id == choice.id) keys.push_back(silence.first);
     }
     return keys;
   }

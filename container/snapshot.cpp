@@ -227,8 +227,7 @@ std::string request_for_helper(const Snapshot& host, ProbeRequest request, const
 
 Status require_running_container(const ContainerRequest& request) {
   const auto host = probe_machine(plan_probe(request.probe));
-  const auto found = host ? find_container(*host, request) : host.error();
-  return found ? Status(Done{}) : found.error();
+  return host ? find_container(*host, request).status() : host.error();
 }
 
 Result<Snapshot> snapshot_of_container(const ContainerRequest& request, const Progress& progress) {

@@ -117,7 +117,7 @@ void name_cards_and_jobs(const Examination& next, const Snapshot& machine, Servi
   const bool is_of_any_card = event.gpus.empty() && event.severity != Severity::Info;
   for (const auto& [card, jobs] : next.jobs) {
     if (!is_of_any_card && std::ranges::count(event.gpus, card, card_of_id) == 0) continue;
-    for (const Private& job : jobs) add_once(event.jobs, job.text);
+    for (const Private& job : jobs.names) add_once(event.jobs, job.text);
   }
 }
 

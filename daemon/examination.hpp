@@ -7,8 +7,10 @@
 
 namespace gpuready {
 
-// By card.
-using CardJobs = std::map<std::string, std::vector<Private>>;
+struct CardJobs {
+  std::vector<Private> names;
+  Instant seen_at;
+};
 
 // What a probe could not read of the GPUs in time. A read that is stuck in the driver is how a dead GPU often shows.
 struct Unread {
@@ -45,10 +47,9 @@ struct Examination {
   Strings excused;  // The deferred GPUs on which a kernel passed earlier in this boot.
   std::map<std::string, int64_t> last_pass;
   std::map<std::string, KernelOutcome> kernels;
-  std::map<std::string, Instant> silences;      // Their ends, by "ID" or "ID:GPU".
-  std::string held_back;                        // The cause for which `check` has kept this Slurm node in service.
-  std::map<std::string, Instant> jobs_seen_at;  // By card.
-  CardJobs jobs;                                // Of this check and the last few: a job ends before its fault is seen.
+  std::map<std::string, Instant> silences;  // Their ends, by "ID" or "ID:GPU".
+  std::string held_back;                    // The cause for which `check` has kept this Slurm node in service.
+  std::map<std::string, CardJobs> jobs;     // By card, of the last few checks: a job ends before its fault is seen.
   std::shared_ptr<const ServiceEvents> events = std::make_shared<ServiceEvents>();
   HealthStatus recorded_status = HealthStatus::Starting;  // The last that the events tell of.
   uint64_t checks = 0;

@@ -8,23 +8,22 @@ namespace {
 
 constexpr std::chrono::microseconds kLately = std::chrono::minutes(2);
 
-void add_jobs(const Snapshot& machine, CardJobs& jobs) {
+void add_jobs(const Snapshot& machine, Instant seen_at, Examination& next) {
   for (const Gpu& gpu : machine.gpus) {
     const CardHealth* card = machine.health.card(gpu.card());
-    for (const Private& job : card == nullptr ? std::vector<Private>{} : card->jobs) add_once(jobs[gpu.card()], job);
+    if (card == nullptr || card->jobs.empty()) continue;
+    CardJobs& jobs = next.jobs.try_emplace(gpu.card(), CardJobs{.seen_at = seen_at}).first->second;
+    for (const Private& job : card->jobs) add_once(jobs.names, job);
   }
 }
 
 // An epilog's kernel finds its fault some checks after the job has ended.
 void recall_jobs(const Snapshot& machine, const Examination& previous, Instant now, Examination& next) {
-  add_jobs(machine, next.jobs);
-  for (const auto& card : next.jobs) next.jobs_seen_at[card.first] = now;
-  for (const auto& [card, seen_at] : previous.jobs_seen_at) {
-    if (next.jobs.contains(card) || !previous.jobs.contains(card) || now - seen_at > kLately) continue;
-    next.jobs[card] = previous.jobs.at(card);
-    next.jobs_seen_at[card] = seen_at;
+  add_jobs(machine, now, next);
+  for (const auto& [card, jobs] : previous.jobs) {
+    if (now - jobs.seen_at <= kLately) next.jobs.emplace(card, jobs);
   }
-  if (previous.report) add_jobs(previous.report->snapshot, next.jobs);
+  if (previous.report) add_jobs(previous.report->snapshot, previous.probed_at, next);
 }
 
 bool logged_lately(const Snapshot& machine, const std::string& card, const Moment& now) {

@@ -110,8 +110,7 @@ Result<std::vector<SlurmNode>> show_slurm_nodes(Instant deadline) {
 Status set_slurm_node(const std::string& name, const std::string& drain_reason, Instant deadline) {
   Strings arguments = {"update", "NodeName=" + name, drain_reason.empty() ? "State=RESUME" : "State=DRAIN"};
   if (!drain_reason.empty()) arguments.push_back("Reason=" + drain_reason);
-  const auto done = scontrol(arguments, deadline);
-  return done ? Status(Done{}) : done.error();
+  return scontrol(arguments, deadline).status();
 }
 
 std::string job_gpus(const StringMap& variables, const SlurmNode& node, std::vector<const Gpu*> gpus) {

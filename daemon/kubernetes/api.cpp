@@ -66,8 +66,7 @@ Result<Json> KubernetesApi::patch(const std::string& path, const std::string& ki
 }
 
 Status KubernetesApi::create(const std::string& path, const Json& object) const {
-  const auto made = send("POST", path, {{"Content-Type", "application/json"}}, dump_json(object));
-  return made ? Status(Done{}) : made.error();
+  return send("POST", path, {{"Content-Type", "application/json"}}, dump_json(object)).status();
 }
 
 Status KubernetesApi::remove(const std::string& path) const {

@@ -43,8 +43,7 @@ Json taint_patch(const Json& node, std::optional<bool> wanted) {
 Status set_taint(const KubernetesApi& api, const Json& node, std::optional<bool> wanted) {
   const Json changes = taint_patch(node, wanted);
   if (changes.is_null()) return Done{};
-  const auto patched = api.patch(node_path(text_at(node, "/metadata/name")), "json", changes);
-  return patched ? Status(Done{}) : patched.error();
+  return api.patch(node_path(text_at(node, "/metadata/name")), "json", changes).status();
 }
 
 Json condition_removal() {

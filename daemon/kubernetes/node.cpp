@@ -46,7 +46,7 @@ Status KubernetesNode::ask_brake(const Health& health, Json& node) {
   if (std::exchange(held_back_, held) != held && !held.empty() && passed) {
     log_line(format("{} has struck too many nodes at once, so the brake keeps this one in service", held));
   }
-  return passed ? Status(Done{}) : passed.error();
+  return passed.status();
 }
 
 // An operator who turns an option off expects its marks to go. Without the right to, it cannot have left any.
@@ -56,9 +56,7 @@ Status KubernetesNode::drop_unwanted_marks(const std::string& path, const Json& 
   if (!settings_.device_taints) steps.push_back(remove_device_taints(api_, device_taints_of(node)));
   if (!settings_.taint) steps.push_back(set_taint(api_, node, false));
   if (!settings_.node_condition) {
-    if (const auto sent = api_.patch(path + "/status", "strategic-merge", condition_removal()); !sent) {
-      steps.emplace_back(sent.error());
-    }
+    steps.push_back(api_.patch(path + "/status", "strategic-merge", condition_removal()).status());
   }
   const auto failed =
       std::ranges::find_if(steps, [](const Status& step) { return !step && step.error().code != EACCES; });

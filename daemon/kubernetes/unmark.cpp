@@ -18,8 +18,7 @@ Status unmark_node(const KubernetesApi& api, const std::string& name) {
   if (const Status lifted = set_taint(api, *node, false); !lifted) return lifted.error();
   Json changes;
   for (const char* label : {kFleet, kFault, kFaultSince, kBrake}) changes["metadata"]["labels"][label] = nullptr;
-  const auto patched = api.patch(path, "merge", changes);
-  return patched ? Status(Done{}) : patched.error();
+  return api.patch(path, "merge", changes).status();
 }
 
 }  // namespace
