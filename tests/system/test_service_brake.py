@@ -5,6 +5,7 @@ import os
 import subprocess
 import threading
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -47,6 +48,17 @@ def send_heartbeats(name: str) -> None:
         connection.getresponse().read()
 
 
+def freeze_taints(node: str) -> None:
+    version = "admissionregistration.k8s.io/v1"
+    updates = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["nodes"]}
+    unchanged = {"expression": "object.spec.taints == oldObject.spec.taints", "message": "the taints are frozen"}
+    apply(thing(version, "ValidatingAdmissionPolicy", "freeze",
+                spec={"matchConstraints": {"resourceRules": [updates]}, "validations": [unchanged]}),
+          thing(version, "ValidatingAdmissionPolicyBinding", "freeze",
+                spec={"policyName": "freeze", "validationActions": ["Deny"]}))
+    eventually(lambda: not kubectl("taint", "node", node, "trial:NoSchedule", "--dry-run=server"), pause=0.5)
+
+
 def strike_a_fleet(size: int, limit: int) -> None:
     kubernetes.start_api_server()
     kubernetes.act_as_pod()
@@ -78,10 +90,13 @@ def strike_a_fleet(size: int, limit: int) -> None:
     eventually(lambda: conditions()["False"] == size - 1, 30 + 2 * size, pause=2)
     assert (sum(map(is_tainted, nodes())), set(tally("fault"))) == (1, {""})
 
-    # With the option turned off its taint goes, and another's stays.
+    # With the option turned off its taint goes, though the first try is refused, and another's stays.
     subprocess.run(["kubectl", "taint", "node", last_node, "theirs:NoSchedule"], check=True)
     last.stop()
-    serve(size - 1, marks="--node-condition")
+    freeze_taints(last_node)
+    serve(size - 1, marks="--node-condition", stderr=open("/tmp/log", "w"))
+    eventually(lambda: "the taints are frozen" in Path("/tmp/log").read_text())
+    subprocess.run(["kubectl", "delete", "validatingadmissionpolicybinding", "freeze"], check=True)
     eventually(lambda: not is_tainted(kubectl("get", "node", last_node)), 60, pause=1)
     assert "theirs" in json.dumps(kubectl("get", "node", last_node)["spec"]["taints"])
 
