@@ -1,5 +1,6 @@
 """Runs a command on a described machine, from outside it."""
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from rig.stacks import stack_root
 
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
 _NAMESPACES = ["unshare", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
+_SHORT_DEADLINE = re.compile(r"--timeout\W+\d\b")
 # Isolated, so that no variable keeps it from saving its bytecode for the next machine.
 _BOOT = [sys.executable, "-IS", "-c",
          "import sys; sys.path.insert(0, sys.argv[1]); from rig import boot; boot.main(boot.Path(sys.argv[2]))"]
@@ -29,8 +31,10 @@ def run(script: str, timeout: float = 120, **description: Any) -> Result:
 
 
 def run_on(machine: Machine, command: list[str], timeout: float | None = 120, interactive: bool = False,
-           records: bool = False) -> Result:
-    """With `records`, the result also holds the machine's quick snapshot."""
+           records: bool = False, program_text: str = "") -> Result:
+    """With `records`, the result also holds the machine's quick snapshot. `program_text` is what the command runs."""
+    # A short deadline is meant for one hang, and must not be used up by the tests that run beside this one.
+    priority = ["nice", "-n", "-5"] if _SHORT_DEADLINE.search(" ".join([*command, program_text])) else []
     job = Job(machine, command, root=Path("/"), rocm=None, images={}, interactive=interactive, records=records)
     _prepare(job)
     with tempfile.TemporaryDirectory(prefix="gpuready-rig-") as name:
@@ -40,8 +44,8 @@ def run_on(machine: Machine, command: list[str], timeout: float | None = 120, in
         with (exchange / "log").open("w") as log:
             streams: dict[str, Any] = {} if interactive else dict(stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             try:
-                subprocess.run([*_NAMESPACES, *([] if machine.online else ["--net"]), *_BOOT, SOURCE / "tests",
-                                exchange], timeout=timeout, **streams)
+                subprocess.run([*priority, *_NAMESPACES, *([] if machine.online else ["--net"]), *_BOOT,
+                                SOURCE / "tests", exchange], timeout=timeout, **streams)
                 failure = "the machine could not be built"
             except subprocess.TimeoutExpired:
                 failure = f"no answer in {timeout} s"

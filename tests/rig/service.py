@@ -35,7 +35,8 @@ def run_there(scenario: Scenario, timeout: float = 180, **description: Any) -> s
     start = "import sys; sys.path[:0] = sys.argv[1:3]; from rig import service; service.play(*sys.argv[3:])"
     command = ["/usr/bin/python3", "-Bc", start, f"{RIG_SOURCE}/tests", str(folder),
                Path(inspect.getfile(scenario)).stem, scenario.__name__]
-    return run_on(Machine.described(**description), command, timeout).check().out
+    machine = Machine.described(**description)
+    return run_on(machine, command, timeout, program_text=inspect.getsource(scenario)).check().out
 
 
 def on_machine(base: dict[str, Any] = RADEON, prepare: Callable[[], dict[str, Any]] = dict,

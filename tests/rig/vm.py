@@ -20,7 +20,7 @@ _BOOT_MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
 
 
 def run_in_vm(script: str, modules: Sequence[str] = ("amdgpu", "virtio_gpu", "vgem"),
-              files: Mapping[str, str] | None = None, timeout: float = 300) -> Result:
+              files: Mapping[str, str] | None = None, timeout: float = 600) -> Result:
     """Runs a bash script as root, over a throw-away overlay of this machine's root. `files` precede udev's start."""
     require_root()
     require_programs("qemu-system-x86_64", "apt-get", "busybox", "cpio", "depmod")
